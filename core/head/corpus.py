@@ -1,46 +1,19 @@
 """Training text that the target writes itself, saved with its hidden states and predictions."""
 
 import random
-from collections import deque
 from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from core.head.requests import follow_up_request, opening_request
-from core.models.base import shared_length
+from core.head.script import Script
 from core.models.llama import Llama
 from core.models.runner import attend_cached, new_cache
 
 CONVERSATION_TOKENS = 192
 TOP_TOKENS = 32  # of each prediction; the rest is too unlikely to teach anything
-TEMPERATURES = (0.3, 0.6, 0.8, 1.0)
-
-
-class Script:
-    """The tokens that are not the target's to choose: the user's turns and the chat markup."""
-
-    def __init__(self, tokenizer: Any, rng: random.Random) -> None:
-        self.tokenizer, self.rng = tokenizer, rng
-
-    def _render(self, *turns: str) -> str:
-        if self.tokenizer.chat_template is None:
-            return f"{turns[-1]}\n"
-        roles = ("user", "assistant", "user")
-        chat = [{"role": role, "content": turn} for role, turn in zip(roles, turns, strict=False)]
-        return str(
-            self.tokenizer.apply_chat_template(chat, add_generation_prompt=True, tokenize=False)
-        )
-
-    def opening(self) -> list[int]:
-        text = self._render(opening_request(self.rng))
-        return list(self.tokenizer.encode(text, add_special_tokens=False))
-
-    def after_end_token(self) -> list[int]:
-        text = self._render("?", "ANSWER", follow_up_request(self.rng)).split("ANSWER")[-1]
-        text = text.removeprefix(self.tokenizer.eos_token)
-        return list(self.tokenizer.encode(text, add_special_tokens=False))
+TEMPERATURES = (0.4, 0.7, 0.8, 0.9)
 
 
 @torch.inference_mode()
@@ -50,10 +23,8 @@ def write_conversations(
     """`count` conversations in lockstep, so that each read of the weights serves all of them."""
     script = Script(tokenizer, random.Random(seed))
     generator = torch.Generator().manual_seed(seed)
-    openings = [script.opening() for _ in range(count)]
-    # The system prompt is read once, not `count` times.
-    shared = openings[0][: max(0, shared_length(*openings) - 1)]
-    scripted = [deque(opening[len(shared) :]) for opening in openings]
+    conversations = [script.conversation() for _ in range(count)]
+    shared = script.encode(script.opening)  # the system prompt is read once, not `count` times
     temperatures = torch.tensor([[script.rng.choice(TEMPERATURES)] for _ in range(count)])
     cache = new_cache(llama, len(shared) + CONVERSATION_TOKENS, count)
 
@@ -67,19 +38,16 @@ def write_conversations(
     cache[:, :, 1:, :, : len(shared)] = cache[:, :, :1, :, : len(shared)]
 
     steps = []
-    tokens = torch.tensor([queue.popleft() for queue in scripted])
+    tokens = torch.tensor([next(conversation)[0] for conversation in conversations])
     for step in range(CONVERSATION_TOKENS):
         features = read(tokens, len(shared) + step)
         top_logits, top_tokens = (part.cpu() for part in llama.logits(features).topk(TOP_TOKENS))
-        is_answer = torch.tensor([not queue for queue in scripted])
-        steps.append((tokens, features.cpu().half(), top_tokens.int(), top_logits, is_answer))
         picks = torch.multinomial((top_logits / temperatures).softmax(1), 1, generator=generator)
-        tokens = top_tokens.gather(1, picks)[:, 0]
-        for row, queue in enumerate(scripted):
-            if queue:
-                tokens[row] = queue.popleft()
-            elif tokens[row] == tokenizer.eos_token_id:
-                queue.extend(script.after_end_token())
+        drawn = top_tokens.gather(1, picks)[:, 0].tolist()
+        following = [turns.send(token) for turns, token in zip(conversations, drawn, strict=True)]
+        is_answer = torch.tensor([was_drawn for _, was_drawn in following])
+        steps.append((tokens, features.cpu().half(), top_tokens.int(), top_logits, is_answer))
+        tokens = torch.tensor([token for token, _ in following])
         advance(count)
     names = ("tokens", "features", "top_tokens", "top_logits", "is_answer")
     columns = zip(*steps, strict=True)
