@@ -1,5 +1,6 @@
 """The `draftlab` command."""
 
+import io
 import sys
 
 import typer
@@ -34,6 +35,9 @@ for command in (
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Redirected on Windows, it would have a code page that lacks ✓ and most of a model's text.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         sys.exit(cli(standalone_mode=False))
     except typer.TyperException as error:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from core.text_file import read_text
 from core.validation import parse_settings
 from lessons.cards import Card, split_card, write_card
 from lessons.expressions import evaluate
@@ -12,7 +13,7 @@ from lessons.formulas import FORMULAS
 from lessons.headers import CardHeader, LessonHeader
 from lessons.prose import Node, Writer, sections, slug_of
 from lessons.scenes import Scene, Shelf, goal_of, next_scene
-from lessons.source import FOLDER, Place, lesson_files, read_text, split_lesson
+from lessons.source import FOLDER, Place, lesson_files, split_lesson
 
 CARDS_A_LESSON = range(4, 9)
 

@@ -12,6 +12,7 @@ from core.errors import Refusal
 from core.pair import Pair
 from core.run import Run
 from core.settings import Settings
+from core.text_file import read_text
 from core.trace.events import trace
 from core.trace.file import as_lines
 from core.validation import parse_settings
@@ -37,7 +38,7 @@ class Script:
 
 
 def all_scripts() -> list[Script]:
-    listed = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8-sig"))
+    listed = tomllib.loads(read_text(Path(__file__).with_suffix(".toml")))
     scripts = {name: _script(name, entry) for name, entry in listed.items()}
     for path in lesson_files():
         source, _ = split_lesson(path)

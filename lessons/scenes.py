@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from core.errors import Refusal
+from core.text_file import read_text
 from core.trace.file import parse_trace
 from lessons.expressions import evaluate
 from lessons.facts import Guess, Recording
 from lessons.headers import CardHeader, TaskHeader
 from lessons.moments import find_moment, lead_in, round_start
-from lessons.source import Yaml, read_text
+from lessons.source import Yaml
 
 
 class Shelf:

@@ -11,6 +11,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from core.errors import Refusal
+from core.text_file import read_text
 from core.validation import first_problem
 
 FOLDER = Path(__file__).parent
@@ -80,14 +81,6 @@ class Yaml:
 
 def lesson_files(folder: Path = FOLDER) -> list[Path]:
     return sorted(folder.glob("[0-9]*.md"))
-
-
-def read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        raise Place(path, line).error("This is not UTF-8 text: save it as UTF-8.") from error
 
 
 def split_lesson(path: Path) -> tuple[Yaml, str]:

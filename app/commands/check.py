@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from core.text_file import read_text
+
 
 def check(
     file: Annotated[Path, Argument(help="A Python file with your answer.")],
@@ -13,11 +15,11 @@ def check(
     ] = None,
 ) -> None:
     """Check your answer to an exercise. This runs the file on your computer."""
-    from app.commands.check_file import checked, exercises_in, read_source
+    from app.commands.check_file import checked, exercises_in
     from app.commands.check_report import print_report
     from lessons.exercises.catalogue import exercise_named
 
-    source, all_passed = read_source(file), True
+    source, all_passed = read_text(file), True
     for chosen in [exercise_named(exercise)] if exercise else exercises_in(file, source):
         report = checked(chosen, source)
         print_report(chosen, report, file, source)

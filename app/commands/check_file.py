@@ -1,7 +1,6 @@
-"""Reads a learner's file, and checks it in a process that can be stopped."""
+"""Finds the exercises in a learner's file, and checks them in a process that can be stopped."""
 
 import ast
-import codecs
 import multiprocessing
 import time
 from multiprocessing.connection import Connection
@@ -14,15 +13,6 @@ from lessons.exercises.findings import Wrong
 from lessons.exercises.program import STUCK, STUCK_SECONDS, parsed
 
 PULSE_SECONDS = 0.1
-
-
-def read_source(file: Path) -> str:
-    # Windows PowerShell's > writes UTF-16.
-    is_wide = file.read_bytes().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        return file.read_text(encoding="utf-16" if is_wide else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise Refusal(f"{file} is not UTF-8 text. Save it as UTF-8.") from error
 
 
 def exercises_in(file: Path, source: str) -> list[Exercise]:

@@ -12,44 +12,23 @@ from rich.text import Text
 from typer import Option
 
 from app.commands import options
+from app.commands.run_options import RunOptions, takes_run_options
 from app.commands.terminal import STYLES, legend, printable
-from core.presets import ModelChoice
 from core.run import Run
-from core.settings import Settings
 from core.trace import sentences
 from core.trace.events import trace as trace_run
 from core.trace.file import as_lines
-from core.validation import settings_among
 
 
+@takes_run_options()
 def generate(
-    prompt: options.Prompt = None,
-    prompt_file: options.PromptFile = None,
-    preset: options.Preset = None,
-    target: options.Target = None,
-    draft: options.DraftModel = None,
-    head: options.HeadFile = None,
-    drafter: options.DrafterName = Settings.drafter,
-    exit_layer: options.ExitLayer = None,
-    rule: options.RuleName = None,
-    rule_param: options.RuleParam = None,
-    draft_length: options.DraftLength = Settings.draft_length,
-    adaptive: options.Adaptive = False,
-    branches: options.Branches = Settings.branches,
-    temperature: options.Temperature = Settings.temperature,
-    top_k: options.TopK = Settings.top_k,
-    top_p: options.TopP = Settings.top_p,
-    max_tokens: options.MaxTokens = Settings.max_tokens,
-    seed: options.Seed = None,
-    raw: options.Raw = False,
+    chosen: RunOptions,
     trace: Annotated[Path | None, Option(help="Save the run's events in this file.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """One run in the terminal, with tokens coloured by origin."""
-    settings, text = settings_among(locals()), options.read_prompt(prompt, prompt_file)
-    from core.models.load import load_pair
-
-    pair = load_pair(ModelChoice(preset, target, draft, head), drafter)
+    settings, text = chosen.settings(), chosen.read_prompt()
+    pair = chosen.load_pair()
     console = Console(soft_wrap=True, highlight=False, quiet=as_json)
     started = perf_counter()
     run = Run(pair, text, settings)

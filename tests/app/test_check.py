@@ -1,3 +1,4 @@
+import io
 import sys
 
 import pytest
@@ -46,6 +47,12 @@ def test_a_printed_starter_fails_with_its_mistake_and_chart(draftlab, saved):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_saved_on_windows_reads_the_same(draftlab, saved, encoding):
     assert draftlab("check", saved(answers.WITH_CHOICE, encoding, "\r\n"))[0] == 0
+
+
+def test_a_report_can_be_redirected_on_windows(draftlab, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", redirected := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert draftlab("check", reference.__file__, "--exercise", "sample")[0] == 0
+    assert "✓" in redirected.detach().getvalue().decode()
 
 
 def test_printed_text_stays_text(draftlab, saved):

@@ -30,8 +30,9 @@ def test_json_and_trace_describe_the_same_run(draftlab, tmp_path):
     assert json.loads(draftlab("generate", *options)[1].out)["token_ids"] == summary["token_ids"]
 
 
-def test_a_prompt_file_from_windows_reads_the_same(draftlab, tmp_path):
-    (tmp_path / "prompt.txt").write_bytes("\ufeffcafé\r\nau lait".encode())
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_prompt_file_from_windows_reads_the_same(draftlab, tmp_path, encoding):
+    (tmp_path / "prompt.txt").write_bytes("\ufeffcafé\r\nau lait".encode(encoding))
     draftlab(
         "generate", "--prompt-file", tmp_path / "prompt.txt", "--trace", tmp_path / "run.jsonl"
     )
@@ -46,6 +47,7 @@ def test_a_prompt_file_from_windows_reads_the_same(draftlab, tmp_path):
         (["--prompt", "caf\udce9"], "not UTF-8"),
         (["--prompt", "x" * 300], "300 tokens, and the limit is 255"),
         (["--prompt-file", "absent.txt"], "absent.txt"),
+        (["--prompt-file", __file__, "--prompt", "x"], "either"),
         (["--prompt", "x", "--rule", "block", "--branches", 2], "chains"),
         (["--prompt", "x", "--drafter", "mtp"], "train-head"),
         (["--prompt", "x", "--max-tokens", "many"], "--max-tokens"),
@@ -68,6 +70,11 @@ def test_text_cannot_command_the_terminal():
 
 def test_bench_reports_a_race(draftlab):
     assert "identical" in draftlab("bench", "--prompt", "Hi", "--max-tokens", 8)[1].out
+
+
+def test_bench_has_defaults_of_its_own(draftlab):
+    settings = json.loads(draftlab("bench", "--json")[1].out)["settings"]
+    assert {"drafter": "auto", "temperature": 0, "max_tokens": 128}.items() <= settings.items()
 
 
 def test_a_trained_head_is_found_by_itself(draftlab, tmp_path, monkeypatch):

@@ -48,8 +48,9 @@ def test_cards_find_their_moments_and_take_their_values_from_the_recording(load)
     assert task.task["reach"] == this_round["commit"]["seq"]
 
 
-def test_a_lesson_saved_on_windows_reads_the_same(load):
-    assert load(EXAMPLE.replace("\n", "\r\n"), encoding="utf-8-sig") == load()
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_lesson_saved_on_windows_reads_the_same(load, encoding):
+    assert load(EXAMPLE.replace("\n", "\r\n"), encoding=encoding) == load()
 
 
 def test_a_token_that_looks_like_markup_stays_text(load):
@@ -112,5 +113,5 @@ def test_a_lesson_of_the_wrong_shape_is_refused(load, text, cause):
 
 
 def test_another_encoding_is_refused(load):
-    with pytest.raises(Refusal, match="line 1: This is not UTF-8"):
-        load(encoding="utf-16")
+    with pytest.raises(Refusal, match=r"^15-example\.md, line 2: This is not UTF-8"):
+        load(EXAMPLE.replace("Proverbs", "Clichés"), encoding="cp1252")
