@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import gradio as gr
@@ -14,6 +15,7 @@ from core.catalogue import DRAFTERS
 from core.errors import Refusal, Unreachable
 from core.pair import Pair
 from core.presets import ModelChoice
+from core.race import race
 from core.run import Run
 from core.settings import Settings
 from core.wording import count
@@ -23,17 +25,20 @@ Job = Callable[[Pair], Iterable[Any]]
 Message = dict[str, Any]  # one of {"waiting": text}, {"data": a job's result}, {"error": text}
 
 ON_ZERO_GPU = bool(os.environ.get("SPACES_ZERO_GPU"))
+EXPERIMENT_SECONDS = 45  # the labs' longest, the forecast, decodes about 600 tokens
 
-PATIENCE = 0.25
+PATIENCE = 0.25  # seconds between messages to a visitor who is waiting
 _END = object()
 
 logger = logging.getLogger(__name__)
 
 
 def gpu_seconds(job: Job) -> int:
-    """What ZeroGPU weighs against a visitor's quota: about 50 ms a token, with eager passes."""
-    settings = getattr(job, "keywords", {}).get("settings", Settings(max_tokens=200))
-    return 5 + int(settings.max_tokens) // 20
+    """What ZeroGPU allows a job, and weighs against a quota: 50 ms a token, with eager passes."""
+    if not (isinstance(job, partial) and "settings" in job.keywords):
+        return EXPERIMENT_SECONDS
+    lanes = 2 if job.func is race else 1
+    return 5 + lanes * int(job.keywords["settings"].max_tokens) // 20
 
 
 class Host:

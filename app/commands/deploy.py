@@ -9,7 +9,8 @@ from typer import Argument, Option
 from core.errors import Refusal
 
 CHECKOUT = Path(__file__).parents[2]
-SHIPPED = ["README.md", "LICENSE", "app.py", "requirements.txt", "app", "core", "lessons", "docs"]
+FOLDERS = ["app", "core", "lessons", "docs"]
+SHIPPED = ["README.md", "LICENSE", "app.py", "requirements.txt", *FOLDERS]
 
 
 def deploy(
@@ -45,6 +46,8 @@ def deploy(
         repo_type="space",
         folder_path=CHECKOUT,
         allow_patterns=files,
+        # Whatever is not uploaded again goes, or a renamed lesson would be there twice.
+        delete_patterns=[f"{folder}/*" for folder in FOLDERS],
         commit_message="Deploy DraftLab",
     )
     print(f"Uploaded {len(files)} files. The Space is building at {address}")

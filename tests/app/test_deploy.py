@@ -5,6 +5,7 @@ from unittest.mock import create_autospec
 import huggingface_hub
 import pytest
 from huggingface_hub import SpaceCard
+from huggingface_hub.utils import filter_repo_objects
 
 from app.commands.deploy import CHECKOUT, deploy
 from core.errors import Refusal
@@ -30,6 +31,13 @@ def test_deploy_uploads_the_tracked_product_with_its_binary_files(hub):
     files = hub.upload_folder.call_args.kwargs["allow_patterns"]
     assert {".safetensors", ".woff2", ".jsonl", ".js", ".md"} <= {Path(f).suffix for f in files}
     assert "app/stray-secret.txt" not in files
+
+
+def test_deploy_deletes_what_has_left_the_product_and_nothing_else(hub):
+    deploy("teacher/lab")
+    patterns = hub.upload_folder.call_args.kwargs["delete_patterns"]
+    removed, own = ["lessons/15-old.md", "app/static/labs/old.js"], ["packages.txt", "heads/a"]
+    assert list(filter_repo_objects(removed + own, allow_patterns=patterns)) == removed
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ import pytest
 import torch
 
 from app import host as hosting
+from app.labs import LAB_JOBS
 from app.line import LONGEST_LINE
 from app.watch import checked_job, traced_run
 from core.race import race
@@ -112,10 +113,12 @@ def test_the_gpu_entry_point_works_in_a_forked_worker(monkeypatch):
     assert text_of(host.stream(job(branches=2))) == alone
     assert list(host.stream(job(work=race, drafter="auto")))[-1]["data"]["identical"]
     assert "does not know the word" in next(host.stream(job("zebra")))["error"]
-    assert (hosting.gpu_seconds(job(max_tokens=64)), hosting.gpu_seconds(job(max_tokens=1024))) == (
-        8,
-        56,
-    )
+
+
+def test_a_job_asks_for_gpu_time_by_the_tokens_that_it_decodes():
+    jobs = job(max_tokens=64), job(max_tokens=1024), job(work=race, max_tokens=1024)
+    assert list(map(hosting.gpu_seconds, jobs)) == [8, 56, 107]
+    assert hosting.gpu_seconds(LAB_JOBS["lab_forecast"](None)) == 45
 
 
 def test_a_spent_quota_is_explained(monkeypatch):
