@@ -9,6 +9,7 @@ import numpy as np
 from core import reference
 from core.decode import Round
 from core.draft import ROOT
+from core.run import Run
 from core.trace.lines import LineRun, Listing, listing_of, watch
 from core.trace.values import describe
 
@@ -26,6 +27,38 @@ class RoundCode:
     commit: Code = field(default_factory=dict)
     rollback: Code = field(default_factory=dict)
     agrees: bool | None = None  # None when the reference has no version of this rule
+
+
+class CodePane:
+    """Decodes a run's rounds while it watches the code that the pane shows."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, drafter = run, run.settings.drafter
+        # The reference is the exact rule on a chain. Anything else shows its own source.
+        is_chain = run.settings.branches == 1 and drafter != "auto"
+        self._has_reference = run.rule.name == "exact" and is_chain
+        self._watched: dict[str, Listing] = {}
+        if not (self._has_reference and drafter in ("model", "none")):
+            self._watched["drafter"] = listing_of(tuple(run.drafter.shown()))
+        if not self._has_reference:
+            self._watched["rule"] = listing_of(tuple(run.rule.shown()))
+
+    @property
+    def listings(self) -> dict[str, Listing]:
+        return self._watched | ({"reference": reference_listing()} if self._has_reference else {})
+
+    def next_round(self) -> tuple[Round, RoundCode]:
+        with watch(list(self._watched.values())) as watched:
+            finished = next(self._run)
+        lines = dict(zip(self._watched, watched, strict=True))
+        label = self._run.pair.vocabulary.label
+        if self._has_reference:
+            code = reference_code(finished, label)
+        else:
+            code = rule_code(finished, lines["rule"], label)
+        if "drafter" in lines:
+            code.guesses = drafter_code(finished, lines["drafter"], label)
+        return finished, code
 
 
 def reference_listing() -> Listing:

@@ -10,8 +10,8 @@ from core.rules.base import Test
 from core.run import Run
 from core.sampling import residual
 from core.trace import sentences
-from core.trace.code import RoundCode, drafter_code, reference_code, reference_listing, rule_code
-from core.trace.lines import Listing, listing_of, watch
+from core.trace.code import CodePane, RoundCode
+from core.trace.lines import Listing
 from core.trace.tables import rounded, table
 from core.wording import parts, word
 
@@ -21,7 +21,7 @@ FORMAT_VERSION = 1
 
 def trace(run: Run) -> Iterator[list[Event]]:
     """The start, then each round's events as soon as it has been decoded, then the end."""
-    narrator, numbers = Narrator(run), count()
+    narrator, pane, numbers = Narrator(run), CodePane(run), count()
 
     def numbered(events: list[Event]) -> list[Event]:
         return [
@@ -31,29 +31,21 @@ def trace(run: Run) -> Iterator[list[Event]]:
             for event in events
         ]
 
-    yield numbered([narrator.start()])
+    yield numbered([narrator.start(pane.listings)])
     while not run.stop_reason:
-        yield numbered(narrator.next_round())
+        yield numbered(narrator.round(*pane.next_round()))
     yield numbered([narrator.end()])
 
 
 class Narrator:
+    """One method for each kind of event. The exercises call them on rounds of their own."""
+
     def __init__(self, run: Run) -> None:
         self.run, self.label = run, run.pair.vocabulary.label
         self._piece, self._written = run.pair.vocabulary.stream(run.prompt), 0
-        # The reference is the exact rule on a chain. Anything else shows its own source.
-        settings = run.settings
-        self._has_twin = run.rule.name == "exact" and settings.branches == 1
-        self._has_twin &= settings.drafter != "auto"
-        self._watched: dict[str, Listing] = {}
-        if not (self._has_twin and settings.drafter in ("model", "none")):
-            self._watched["drafter"] = listing_of(tuple(run.drafter.shown()))
-        if not self._has_twin:
-            self._watched["rule"] = listing_of(tuple(run.rule.shown()))
 
-    def start(self) -> Event:
+    def start(self, listings: dict[str, Listing]) -> Event:
         run, pair, drafter = self.run, self.run.pair, self.run.drafter
-        listings = self._watched | ({"reference": reference_listing()} if self._has_twin else {})
         greedy = run.settings.sampling.is_greedy
         return {
             "kind": "start",
@@ -77,26 +69,17 @@ class Narrator:
             "say": sentences.start(run),
         }
 
-    def next_round(self) -> list[Event]:
-        with watch(list(self._watched.values())) as watched:
-            finished = next(self.run)
-        lines = dict(zip(self._watched, watched, strict=True))
-        if self._has_twin:
-            code = reference_code(finished, self.label)
-        else:
-            code = rule_code(finished, lines["rule"], self.label)
-        if "drafter" in lines:
-            code.guesses = drafter_code(finished, lines["drafter"], self.label)
+    def round(self, finished: Round, code: RoundCode) -> list[Event]:
         tests = zip(finished.verdict.tests, code.tests, strict=True)
         return [
-            *(self._propose(finished, node) | {"code": c} for node, c in enumerate(code.guesses)),
-            self._verify(finished) | {"code": code.verify},
-            *(self._test(finished, test) | {"code": c} for test, c in tests),
-            self._commit(finished, code),
-            self._rollback(finished) | {"code": code.rollback},
+            *(self.propose(finished, node) | {"code": c} for node, c in enumerate(code.guesses)),
+            self.verify(finished) | {"code": code.verify},
+            *(self.test(finished, test) | {"code": c} for test, c in tests),
+            self.commit(finished) | {"agrees": code.agrees, "code": code.commit},
+            self.rollback(finished) | {"code": code.rollback},
         ]
 
-    def _propose(self, finished: Round, node: int) -> Event:
+    def propose(self, finished: Round, node: int) -> Event:
         guess, depth = finished.draft[node], len(finished.draft.path_to(node))
         event = {
             "kind": "propose",
@@ -119,7 +102,7 @@ class Narrator:
             event["caches"] = {"draft": self._cache(cache, read)}
         return event
 
-    def _verify(self, finished: Round) -> Event:
+    def verify(self, finished: Round) -> Event:
         draft, scores = finished.draft, finished.scores
         nodes = range(len(draft))
         return {
@@ -141,19 +124,7 @@ class Narrator:
             "say": sentences.verify(finished, is_first=self.run.totals.target_passes == 1),
         }
 
-    def _table(self, finished: Round, node: int, decided: bool = False) -> dict[str, Any]:
-        """What follows `node`. Until it is decided, with the residual a rejection would use."""
-        children = [finished.draft[child] for child in finished.draft.children(node)]
-        belief, target = children[0].belief if children else None, finished.scores[node]
-        verdict, required = finished.verdict, [guess.token for guess in children]
-        if node == verdict.node:
-            required.append(verdict.token)
-        source = verdict.source if decided else None
-        if belief and not decided and self.run.rule.name == "exact":
-            source = residual(target.probs, belief.probs)
-        return table(belief, target, required, self.label, source)
-
-    def _test(self, finished: Round, test: Test) -> Event:
+    def test(self, finished: Round, test: Test) -> Event:
         rule, guess = self.run.rule, test.guess
         target, caption = finished.scores[guess.parent], rule.caption(test)
         if target.sampling.is_greedy and rule.lossless and rule.name != "block":
@@ -168,7 +139,7 @@ class Narrator:
             "say": rule.explain(test, word(self.label(guess.token)), target),
         }
 
-    def _commit(self, finished: Round, code: RoundCode) -> Event:
+    def commit(self, finished: Round) -> Event:
         draft, verdict = finished.draft, finished.verdict
         path = draft.path_to(verdict.node)
         tested = {draft.index(test.guess) for test in verdict.tests}
@@ -194,33 +165,17 @@ class Narrator:
                 for node in range(len(draft))
             ],
             "tokens": tokens,
-            "drops": {name: self._drops(finished, c) for name, c in finished.rollbacks.items()},
+            "drops": {name: _drops(finished, c) for name, c in finished.rollbacks.items()},
             "totals": asdict(self.run.totals),
-            "agrees": code.agrees,
-            "code": code.commit,
             "say": sentences.commit(self.run, finished, origin),
         }
 
-    @staticmethod
-    def _drops(finished: Round, cache: Rollback) -> list[int]:
-        """Which of a cache's guesses the coming rollback drops."""
-        held = cache.guesses
-        kept = finished.draft.tokens_to(finished.verdict.node)[: cache.kept - cache.text]
-        paths = map(held.tokens_to, range(len(held)))
-        return [node for node, path in enumerate(paths) if path != kept[: len(path)]]
-
-    def _rollback(self, finished: Round) -> Event:
+    def rollback(self, finished: Round) -> Event:
         return {
             "kind": "rollback",
             "lengths": {name: cache.kept for name, cache in finished.rollbacks.items()},
             "seconds": {phase: rounded(seconds) for phase, seconds in finished.seconds.items()},
             "say": sentences.rollback(finished),
-        }
-
-    def _cache(self, cache: Rollback, nodes: list[int]) -> dict[str, Any]:
-        return {
-            "length": cache.text,
-            "guesses": [self.label(cache.guesses[n].token) for n in nodes],
         }
 
     def end(self) -> Event:
@@ -232,3 +187,29 @@ class Narrator:
             "totals": asdict(run.totals),
             "say": sentences.end(run),
         }
+
+    def _table(self, finished: Round, node: int, decided: bool = False) -> dict[str, Any]:
+        """What follows `node`. Until it is decided, with the residual a rejection would use."""
+        children = [finished.draft[child] for child in finished.draft.children(node)]
+        belief, target = children[0].belief if children else None, finished.scores[node]
+        verdict, required = finished.verdict, [guess.token for guess in children]
+        if node == verdict.node:
+            required.append(verdict.token)
+        source = verdict.source if decided else None
+        if belief and not decided and self.run.rule.name == "exact":
+            source = residual(target.probs, belief.probs)
+        return table(belief, target, required, self.label, source)
+
+    def _cache(self, cache: Rollback, nodes: list[int]) -> dict[str, Any]:
+        return {
+            "length": cache.text,
+            "guesses": [self.label(cache.guesses[n].token) for n in nodes],
+        }
+
+
+def _drops(finished: Round, cache: Rollback) -> list[int]:
+    """Which of a cache's guesses the coming rollback drops."""
+    held = cache.guesses
+    kept = finished.draft.tokens_to(finished.verdict.node)[: cache.kept - cache.text]
+    paths = map(held.tokens_to, range(len(held)))
+    return [node for node, path in enumerate(paths) if path != kept[: len(path)]]

@@ -9,16 +9,16 @@ from core.decode import PHASES, Rollback, Round
 from core.draft import ROOT, Draft, Guess
 from core.models.toy import ToyModel
 from core.pair import Pair
-from core.rules.base import Test, Verdict
+from core.rules.base import Test, Verdict, comparison
 from core.run import Run
 from core.sampling import Prediction, Sampling, logits_of
 from core.settings import Settings
-from core.trace.code import Code, RoundCode, code_of
+from core.trace.code import Code, code_of
 from core.trace.events import Event, Narrator
 from core.trace.lines import LineRun, Listing
 from core.trace.tables import table
 from core.trace.values import TOKEN_NAMES
-from core.wording import count, percent, told_apart
+from core.wording import count, percent
 from lessons.exercises.models import is_token
 from lessons.exercises.watching.faults import quoted
 from lessons.exercises.watching.language import DRAFT, TARGET, VOCABULARY, WORDS
@@ -29,22 +29,22 @@ LISTING = "yours"
 PAIR = Pair(ToyModel.of(TARGET), VOCABULARY, ToyModel.of(DRAFT), hardware="this computer")
 
 
-class SceneNarrator(Narrator):
+class SceneNarrator:
     """The engine's narrator lays out each event. What it says about why is replaced."""
 
     def __init__(self, staging: Staging, listing: Listing, seed: int) -> None:
         settings = Settings(draft_length=K, temperature=1, max_tokens=LIMIT, seed=seed)
-        super().__init__(Run(PAIR, staging.prompt, settings))
+        self._run = Run(PAIR, staging.prompt, settings)  # never decoded: the scenes are its rounds
+        self._narrator = Narrator(self._run)
         self._staging, self._listing = staging, listing
 
     def start(self) -> Event:
-        start = super().start()
+        start = self._narrator.start({LISTING: self._listing})
         if self._staging.drafter != "model":
             start |= {"draft": None, "drafter_title": self._staging.drafter}
         return start | {
-            "prompt": self.run.prompt_text.strip(),
+            "prompt": self._run.prompt_text.strip(),
             "source_name": "what it is really drawn from",
-            "listings": {LISTING: {"name": self._listing.name, "lines": self._listing.lines}},
             "say": (
                 f"Your code will continue this text, in a language of {len(WORDS)} words. "
                 "Every probability shown is exact."
@@ -53,12 +53,12 @@ class SceneNarrator(Narrator):
 
     def steps(self, scene: Scene) -> Iterator[tuple[Step, Event]]:
         finished = self._round(scene)
-        self.run.totals.add(finished)
+        self._run.totals.add(finished)
         for step, event in self._events(scene, finished):
             yield step, event | {"code": self._code(scene, step)}
 
     def end(self) -> Event:
-        totals = self.run.totals
+        totals = self._run.totals
         passes = count(totals.target_passes, "target pass", "target passes")
         return {
             "kind": "end",
@@ -73,18 +73,20 @@ class SceneNarrator(Narrator):
             if self._staging.drafter == "model":
                 chance = percent(guess.probs[guess.token])
                 say = f"The drafter guesses {quoted(guess.token)}, which had a chance of {chance}."
-            yield ("propose", i), self._propose(finished, i) | {"say": say}
+            yield ("propose", i), self._narrator.propose(finished, i) | {"say": say}
         scored = count(len(scene.guesses), "guess", "guesses")
         say = f"One pass of the target scores {scored}, and the position after."
-        yield VERIFY, self._verify(finished) | {"say": say}
+        yield VERIFY, self._narrator.verify(finished) | {"say": say}
         for i, test in enumerate(finished.verdict.tests):
-            yield ("test", i), self._test(finished, test) | _told(test)
+            yield ("test", i), self._narrator.test(finished, test) | _told(test)
         yield COMMIT, self._ending(scene, finished)
-        yield ROLLBACK, self._rollback(finished)
+        yield ROLLBACK, self._narrator.rollback(finished)
 
     def _ending(self, scene: Scene, finished: Round) -> Event:
         # The engine's sentence assumes that a round adds something.
-        event = self._commit(replace(finished, tokens=scene.tokens or [0]), RoundCode())
+        event = self._narrator.commit(replace(finished, tokens=scene.tokens or [0]))
+        drops = {side: _drops(cache) for side, cache in finished.rollbacks.items()}
+        event |= {"drops": drops, "agrees": None}
         added = scene.tokens[scene.kept :]
         if not added:
             event |= {"origin": None, "tokens": event["tokens"][: scene.kept]}
@@ -98,7 +100,8 @@ class SceneNarrator(Narrator):
             event["say"] = f"No guess was rejected, and the same pass gives {quoted(added[0])}."
         if not (added and finished.verdict.source.any()):
             belief = finished.draft[scene.kept].belief if finished.has_rejection else None
-            event["table"] = table(belief, finished.scores[scene.kept - 1], added[:1], self.label)
+            target = finished.scores[scene.kept - 1]
+            event["table"] = table(belief, target, added[:1], VOCABULARY.label)
         return event
 
     def _round(self, scene: Scene) -> Round:
@@ -134,19 +137,19 @@ class SceneNarrator(Narrator):
         seconds = dict.fromkeys(PHASES, 0.0)
         return Round(scene.context, draft, scores, verdict, scene.tokens, rollbacks, seconds)
 
-    @staticmethod
-    def _drops(finished: Round, cache: Rollback) -> list[int]:
-        """By count, not by content: a learner's rollback may keep a rejected guess."""
-        return list(range(max(0, cache.kept - cache.text), len(cache.guesses)))
-
     def _code(self, scene: Scene, step: Step) -> Code:
         runs = [_describable(run) for run in scene.lines[step]]
-        code = code_of(LISTING, runs, self.label)
+        code = code_of(LISTING, runs, VOCABULARY.label)
         if not runs:
             code["line"] = scene.busy_line if step != ROLLBACK else None
         elif step[0] in ("test", "rollback"):
             code["line"] = runs[-1].line  # the line that decides, though it may assign nothing
         return code
+
+
+def _drops(cache: Rollback) -> list[int]:
+    """By count, not by content: a learner's rollback may keep a rejected guess."""
+    return list(range(max(0, cache.kept - cache.text), len(cache.guesses)))
 
 
 def _prediction(probs: np.ndarray) -> Prediction:
@@ -161,10 +164,7 @@ def _told(test: Test) -> Event:
     guess, fate = quoted(test.guess.token), "accepted" if test.accepted else "rejected"
     if test.threshold is None:
         return {"caption": "by your code", "say": f"The guess {guess} is {fate}."}
-    caption = f"odds {test.threshold:.2f}"
-    if test.draw is not None:
-        draw, odds = told_apart(test.draw, test.threshold)
-        caption = f"draw {draw} {'<' if test.accepted else '≥'} odds {odds}"
+    caption = f"odds {test.threshold:.2f}" if test.draw is None else comparison(test, "odds")
     chance = percent(round(test.threshold, 9))
     say = f"Here {guess} stays with probability {chance} (exact), and this time it is {fate}."
     return {"caption": caption, "say": say}
@@ -172,7 +172,6 @@ def _told(test: Test) -> Event:
 
 def _describable(run: LineRun) -> LineRun:
     """The code pane knows tokens by a variable's name, and a learner's names can hold anything."""
-
     values: dict[str, object] = {}
     for name, value in run.values.items():
         if type(value) is list and value and all(is_token(item, len(WORDS)) for item in value):

@@ -8,7 +8,7 @@ from core.trace.lines import LineRun
 from lessons.exercises.watching.odds import Odds
 
 Step = tuple[str, int]  # an event's kind, and which guess it is about
-VERIFY, COMMIT, ROLLBACK, END = ("verify", 0), ("commit", 0), ("rollback", 0), ("end", 0)
+VERIFY, COMMIT, ROLLBACK = ("verify", 0), ("commit", 0), ("rollback", 0)
 
 
 @dataclass
