@@ -1,9 +1,17 @@
 """Between text and tokens."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import Protocol
+from typing import Any, Protocol
+
+import numpy as np
 
 from core.errors import Refusal
+
+_WHOLE_NUMBER = int | np.integer
+
+
+def is_token(value: Any, vocab_size: int) -> bool:
+    return isinstance(value, _WHOLE_NUMBER) and bool(0 <= value < vocab_size)
 
 
 class Vocabulary(Hashable, Protocol):

@@ -9,12 +9,12 @@ import numpy as np
 from core import reference
 from core.decode import Round
 from core.draft import ROOT
+from core.pair import Pair
 from core.run import Run
 from core.trace.lines import LineRun, Listing, listing_of, watch
 from core.trace.values import describe
 
 Code = dict[str, Any]  # {"listing": key, "lines": [[line, values], ...], "line": the one to light}
-Label = Callable[[int], str]
 
 
 @dataclass
@@ -51,13 +51,13 @@ class CodePane:
         with watch(list(self._watched.values())) as watched:
             finished = next(self._run)
         lines = dict(zip(self._watched, watched, strict=True))
-        label = self._run.pair.vocabulary.label
+        pair = self._run.pair
         if self._has_reference:
-            code = reference_code(finished, label)
+            code = reference_code(finished, pair)
         else:
-            code = rule_code(finished, lines["rule"], label)
+            code = rule_code(finished, lines["rule"], pair)
         if "drafter" in lines:
-            code.guesses = drafter_code(finished, lines["drafter"], label)
+            code.guesses = drafter_code(finished, lines["drafter"], pair)
         return finished, code
 
 
@@ -65,9 +65,9 @@ def reference_listing() -> Listing:
     return listing_of((reference.speculate,), (reference.residual, reference.sample))
 
 
-def code_of(listing: str, runs: list[LineRun], label: Label) -> Code:
+def code_of(listing: str, runs: list[LineRun], pair: Pair) -> Code:
     latest = {run.line: run for run in runs}  # a loop shows its last turn
-    notes = {line: describe(run.values, label) for line, run in latest.items()}
+    notes = {line: describe(run.values, pair) for line, run in latest.items()}
     telling = [run.line for run in runs if notes[run.line]] or [run.line for run in runs]
     return {
         "listing": listing,
@@ -97,7 +97,7 @@ class Replay:
         return [self._round.scores[node].probs for node in range(ROOT, len(guesses))]
 
 
-def reference_code(finished: Round, label: Label) -> RoundCode:
+def reference_code(finished: Round, pair: Pair) -> RoundCode:
     """Run the reference on this round's numbers, and see whether it reaches the same tokens."""
     replay, draft, verdict = Replay(finished), finished.draft, finished.verdict
     with watch([reference_listing()], lambda: replay.ticks) as (runs,):
@@ -107,7 +107,7 @@ def reference_code(finished: Round, label: Label) -> RoundCode:
     # Each step of the round takes one tick, and ends on the line that takes it.
     steps = len(draft) + 1 + len(verdict.tests) + 1
     codes = [
-        code_of("reference", lines, label)
+        code_of("reference", lines, pair)
         for lines in _split(runs, steps, lambda step, run: run.tick > step)
     ]
     *tests, commit, rollback = codes[len(draft) + 1 :]
@@ -118,7 +118,7 @@ def reference_code(finished: Round, label: Label) -> RoundCode:
     return RoundCode(codes[: len(draft)], codes[len(draft)], tests, commit, rollback, agrees)
 
 
-def rule_code(finished: Round, runs: list[LineRun], label: Label) -> RoundCode:
+def rule_code(finished: Round, runs: list[LineRun], pair: Pair) -> RoundCode:
     """The rule's own lines, cut where each test first appears in them."""
     tests = finished.verdict.tests
 
@@ -128,20 +128,20 @@ def rule_code(finished: Round, runs: list[LineRun], label: Label) -> RoundCode:
 
     *during, after = _split(runs, len(tests), makes_test)
     return RoundCode(
-        verify=code_of("rule", [], label),
-        tests=[code_of("rule", lines, label) for lines in during],
-        commit=code_of("rule", after[:-1], label),
-        rollback=code_of("rule", after[-1:], label),
+        verify=code_of("rule", [], pair),
+        tests=[code_of("rule", lines, pair) for lines in during],
+        commit=code_of("rule", after[:-1], pair),
+        rollback=code_of("rule", after[-1:], pair),
     )
 
 
-def drafter_code(finished: Round, runs: list[LineRun], label: Label) -> list[Code]:
+def drafter_code(finished: Round, runs: list[LineRun], pair: Pair) -> list[Code]:
     """For each guess, the call of the drafter's `predict` that it came from."""
     calls, start = {}, 0
     for end, run in enumerate(runs, start=1):
         if run.ends_call:
             calls[id(run.returned)], start = runs[start:end], end
-    return [code_of("drafter", calls[id(guess.belief)], label) for guess in finished.draft]
+    return [code_of("drafter", calls[id(guess.belief)], pair) for guess in finished.draft]
 
 
 def _split(

@@ -1,21 +1,25 @@
 """The live values beside a line of code, in a few characters each."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from core.draft import Guess
+from core.pair import Pair
 from core.rules.base import Test
 from core.sampling import Prediction
+from core.vocabulary import is_token
 
-# Tokens are plain integers, so only a variable's name says that it holds some.
+# Tokens are plain integers, so only a variable's name suggests that it holds some.
 TOKEN_NAMES = {"guess", "guesses", "token", "fix", "bonus", "last", "followers"}
 DISTRIBUTION_NAMES = {"want", "got", "source", "left", "probs"}
 LONGEST_LIST = 5
 
 
-def describe(values: Mapping[str, Any], label: Callable[[int], str]) -> str:
+def describe(values: Mapping[str, Any], pair: Pair) -> str:
+    label, size = pair.vocabulary.label, pair.target.card.vocab_size
+
     def token(number: int) -> str:
         text = label(int(number)).replace("\n", "↵").replace("\t", "⇥")
         return text.strip(" ") or "·" * len(text)
@@ -25,14 +29,15 @@ def describe(values: Mapping[str, Any], label: Callable[[int], str]) -> str:
             case bool() | np.bool_():
                 return str(bool(value))
             case int() | np.integer():
-                return token(int(value)) if name in TOKEN_NAMES else f"{name} = {value}"
+                is_named = name in TOKEN_NAMES and is_token(value, size)
+                return token(int(value)) if is_named else f"{name} = {value}"
             case float():
                 return f"{name} = {value:.2f}"
             case Guess():
                 return token(value.token)
             case Prediction():
                 return f"top: {token(value.top)}"
-            case np.ndarray() if name in DISTRIBUTION_NAMES:
+            case np.ndarray() if name in DISTRIBUTION_NAMES and value.shape == (size,):
                 return f"{{{token(int(value.argmax()))}: {value.max():.2f}, …}}"
             case np.ndarray() if value.size <= 3 and value.dtype.kind == "i":
                 return str(value.tolist())
@@ -40,7 +45,7 @@ def describe(values: Mapping[str, Any], label: Callable[[int], str]) -> str:
                 return f"{value.size:,} values"
             case [*_, Test() as test]:
                 return "accepted" if test.accepted else "rejected"
-            case [_, *_] if name in TOKEN_NAMES:
+            case [_, *_] if name in TOKEN_NAMES and all(is_token(item, size) for item in value):
                 shown = " ".join(map(token, value[-LONGEST_LIST:]))
                 return f"… {shown}" if len(value) > LONGEST_LIST else shown
             case [np.ndarray(), *_]:

@@ -6,16 +6,12 @@ from typing import Any
 import numpy as np
 
 from core.reference import Probs, Rng, Text, sample
+from core.vocabulary import is_token
 from lessons.exercises.findings import Wrong
 from lessons.exercises.program import Function
 
 Table = Sequence[Sequence[float]] | Probs  # row i is what follows token i
 MAX_PASSES = 100
-_WHOLE_NUMBER = int | np.integer
-
-
-def is_token(value: Any, vocab_size: int) -> bool:
-    return isinstance(value, _WHOLE_NUMBER) and bool(0 <= value < vocab_size)
 
 
 class Models:

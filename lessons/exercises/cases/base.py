@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from core.vocabulary import is_token
 from lessons.exercises.findings import Chart, Wrong
-from lessons.exercises.models import is_token
 from lessons.exercises.outcomes import SAMPLES, Outcomes
 from lessons.exercises.program import Function
 

@@ -17,9 +17,8 @@ from core.trace.code import Code, code_of
 from core.trace.events import Event, Narrator
 from core.trace.lines import LineRun, Listing
 from core.trace.tables import table
-from core.trace.values import TOKEN_NAMES
+from core.vocabulary import is_token
 from core.wording import count, percent
-from lessons.exercises.models import is_token
 from lessons.exercises.watching.faults import quoted
 from lessons.exercises.watching.language import DRAFT, TARGET, VOCABULARY, WORDS
 from lessons.exercises.watching.scene import COMMIT, ROLLBACK, VERIFY, Scene, Step
@@ -139,7 +138,7 @@ class SceneNarrator:
 
     def _code(self, scene: Scene, step: Step) -> Code:
         runs = [_describable(run) for run in scene.lines[step]]
-        code = code_of(LISTING, runs, VOCABULARY.label)
+        code = code_of(LISTING, runs, PAIR)
         if not runs:
             code["line"] = scene.busy_line if step != ROLLBACK else None
         elif step[0] in ("test", "rollback"):
@@ -179,6 +178,6 @@ def _describable(run: LineRun) -> LineRun:
         elif isinstance(value, np.ndarray):
             if value.shape == (len(WORDS),) and value.dtype.kind == "f":
                 values["probs" if "probs" not in values else "got"] = value
-        elif name not in TOKEN_NAMES or is_token(value, len(WORDS)):
+        else:
             values[name] = value
     return replace(run, values=values)

@@ -1,6 +1,7 @@
 import json
 from itertools import groupby
 
+import numpy as np
 import pytest
 
 from core.catalogue import RULES
@@ -9,6 +10,7 @@ from core.run import Run
 from core.settings import Settings
 from core.trace.events import trace
 from core.trace.file import as_lines, parse_trace
+from core.trace.values import describe
 from tests.toys import random_pair, tokens, toy_pair
 from tests.variants import each_variant
 
@@ -98,3 +100,8 @@ def test_greedy_traces_keep_the_raw_probabilities():
         0,
         0.3,
     )
+
+
+def test_a_name_that_suggests_tokens_may_hold_anything():
+    values = {"token": 1, "last": -8, "guess": 3, "guesses": ["a"], "probs": np.zeros(0)}
+    assert describe(values, random_pair(0, size=3)) == "b  last = -8  guess = 3  0 values"
