@@ -1,11 +1,11 @@
 """`python -m benchmarks.exercises`: how quickly checks answer, in Chromium with real Pyodide."""
 
-import shutil
 from time import perf_counter
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
 from app import pyodide
+from benchmarks.browser import LAPTOP, chromium
 from lessons.exercises.catalogue import EXERCISES
 from tests import answers
 from tests.browser.desk import open_exercise, wait_for_python, write
@@ -35,12 +35,9 @@ def main() -> None:
     pyodide.fill(folder := pyodide.usual_folder())
     with (
         running_app("--no-models", environment={pyodide.VARIABLE: str(folder)}) as address,
-        sync_playwright() as playwright,
+        chromium() as browser,
     ):
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
-        )
-        page, started = browser.new_page(viewport={"width": 1440, "height": 860}), perf_counter()
+        page, started = browser.new_page(viewport=LAPTOP), perf_counter()
         page.goto(f"{address}write")
         wait_for_python(page)
         print(f"Opening the page until Python is ready: {perf_counter() - started:.1f} s")

@@ -4,7 +4,6 @@ python -m benchmarks.labs [forecast] [sliders]
 """
 
 import json
-import shutil
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,8 +12,7 @@ from statistics import median, quantiles
 from threading import Event
 from urllib.request import Request, urlopen
 
-from playwright.sync_api import sync_playwright
-
+from benchmarks.browser import LAPTOP, chromium
 from core.experiments.forecast import forecast_races
 from core.experiments.result import result_of
 from core.presets import ModelChoice
@@ -89,15 +87,11 @@ def someone_elses_run(address: str) -> Iterator[None]:
 
 
 def sliders() -> bool:
-
     with (
         running_app("--preset", "smol-360m", wait_for_models=True) as address,
-        sync_playwright() as playwright,
+        chromium() as browser,
     ):
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
-        )
-        page = browser.new_page(viewport={"width": 1440, "height": 860})
+        page = browser.new_page(viewport=LAPTOP)
         page.goto(f"{address}labs")
 
         def time_all() -> dict[str, list[float]]:

@@ -4,20 +4,19 @@ python -m benchmarks.lessons [--screenshots DIR] [--lesson SLUG] [--size 390x844
 """
 
 import argparse
-import shutil
 import statistics
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import Locator, Page, sync_playwright
+from playwright.sync_api import Locator, Page
 
 from app.course import checked_course
-from app.host import Host
-from app.server import launch
+from benchmarks.browser import chromium
 from lessons.cards import Card
 from lessons.course import Lesson
+from tests.serving import running_app
 
 # From the click until the frame after the card and its scene are both in place.
 _TIMED_CLICK = """async (shown) => {
@@ -109,20 +108,15 @@ def take_course(page: Page, address: str, only: list[str], folder: Path | None) 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--screenshots", type=Path, metavar="DIR", help="save every card there")
-    parser.add_argument("--lesson", action="append", default=[], metavar="SLUG", help="only this")
+    slugs = [lesson.slug for lesson in checked_course().lessons]
+    parser.add_argument("--lesson", action="append", default=[], choices=slugs, metavar="SLUG")
     parser.add_argument("--size", default="1440x860", help="the window, as WIDTHxHEIGHT")
     parser.add_argument("--dark", action="store_true")
     options = parser.parse_args()
     if options.screenshots:
         options.screenshots.mkdir(parents=True, exist_ok=True)
     width, height = map(int, options.size.split("x"))
-    host = Host()
-    host.refuse_all("This server was started without models.")
-    address = str(launch(host).local_url)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
-        )
+    with running_app("--no-models") as address, chromium() as browser:
         page = browser.new_page(
             viewport={"width": width, "height": height},
             color_scheme="dark" if options.dark else "light",

@@ -1,11 +1,11 @@
 """`python -m benchmarks.page`: how quickly the Watch page answers, on a warm server."""
 
-import shutil
 from statistics import median, quantiles
 from time import perf_counter
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
+from benchmarks.browser import LAPTOP, chromium
 from tests.serving import running_app
 
 # Each jump is timed to the end of the layout that it causes, and then given a frame to paint.
@@ -35,14 +35,11 @@ def seconds_to_first_guess(page: Page, badge: str) -> float:
 def main() -> None:
     with (
         running_app("--preset", "smol-360m", wait_for_models=True) as address,
-        sync_playwright() as p,
+        chromium() as browser,
     ):
-        browser = p.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
-        )
         opening, running = [], []
         for _ in range(5):
-            page = browser.new_page(viewport={"width": 1440, "height": 860})  # an empty cache
+            page = browser.new_page(viewport=LAPTOP)  # an empty cache
             started = perf_counter()
             page.goto(address, wait_until="commit")
             opening.append(perf_counter() - started + seconds_to_first_guess(page, "recorded"))
@@ -52,7 +49,7 @@ def main() -> None:
         for name, waits in (("Opening the page", opening), ("Run", running)):
             print(f"{name} to the first guess: median {median(waits):.2f}, most {max(waits):.2f} s")
 
-        page = browser.new_page(viewport={"width": 1440, "height": 860})
+        page = browser.new_page(viewport=LAPTOP)
         page.goto(
             f"{address}#prompt=Chapter+1.+The+ship&raw=true&max_tokens=512&temperature=0&drafter=mtp"
         )
