@@ -8,7 +8,7 @@ from lessons.course import Course, load_course
 
 
 def checked_course() -> Course:
-    return load_course([lab.name for lab in LABS])
+    return load_course({lab.name: lab.check for lab in LABS})
 
 
 def course_page() -> Page:

@@ -1,6 +1,6 @@
 """Loads the course, and checks every lesson against its recordings on the way."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,11 +8,12 @@ from typing import Any
 from core.text_file import read_text
 from core.validation import parse_settings
 from lessons.cards import Card, split_card, write_card
+from lessons.exercises.catalogue import exercise_named
 from lessons.expressions import evaluate
 from lessons.formulas import FORMULAS
 from lessons.headers import CardHeader, LessonHeader
 from lessons.prose import Node, Writer, sections, slug_of
-from lessons.scenes import Scene, Shelf, goal_of, next_scene
+from lessons.scenes import Labs, Scene, Shelf, goal_of, next_scene
 from lessons.source import FOLDER, Place, lesson_files, split_lesson
 
 CARDS_A_LESSON = range(4, 9)
@@ -41,13 +42,12 @@ class Course:
     glossary: dict[str, Term]
 
 
-def load_course(labs: Collection[str], folder: Path = FOLDER) -> Course:
-    """`labs` are the names of those that a card may show."""
+def load_course(labs: Labs, folder: Path = FOLDER) -> Course:
     return _Loader(labs, folder).course()
 
 
 class _Loader:
-    def __init__(self, labs: Collection[str], folder: Path) -> None:
+    def __init__(self, labs: Labs, folder: Path) -> None:
         self.labs, self.folder, self.shelf = labs, folder, Shelf(folder / "recorded")
         glossary = folder / "glossary.md"
         self.terms = {slug_of(term.title): term for term in sections(read_text(glossary), glossary)}
@@ -73,6 +73,9 @@ class _Loader:
         header = source.parse(LessonHeader)
         with source.place_of("live", "settings").blamed():
             parse_settings(header.live.settings)
+        for name in header.exercises:
+            with source.place_of("exercises", name).blamed():
+                exercise_named(name)
         cards = list(self.cards(path, body))
         if len(cards) not in CARDS_A_LESSON:
             fewest, most = CARDS_A_LESSON[0], CARDS_A_LESSON[-1]

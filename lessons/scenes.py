@@ -1,6 +1,6 @@
 """What stands beside a card: a moment of a recording, or a lab."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,8 @@ from lessons.facts import Guess, Recording
 from lessons.headers import CardHeader, TaskHeader
 from lessons.moments import find_moment, lead_in, round_start
 from lessons.source import Yaml
+
+Labs = Mapping[str, Callable[[dict[str, Any]], object]]  # by name; each refuses bad options
 
 
 class Shelf:
@@ -47,9 +49,7 @@ class Scene:
         return here | {"runs": shelf, "options": self.options}
 
 
-def next_scene(
-    before: Scene, header: CardHeader, source: Yaml, shelf: Shelf, labs: Collection[str]
-) -> Scene:
+def next_scene(before: Scene, header: CardHeader, source: Yaml, shelf: Shelf, labs: Labs) -> Scene:
     """A card keeps the scene before it, except for what its header changes."""
     scene = replace(before, light=tuple(header.light), parts=tuple(header.parts), first=before.step)
     if header.panels is not None:
@@ -70,6 +70,9 @@ def next_scene(
             raise source.place_of(key).error(
                 "`light` is for the stage; `options` and `parts` are for a lab."
             )
+    if scene.lab:
+        with source.place_of("options").blamed():
+            labs[scene.lab](scene.options)
     if scene.recording:
         return _on_stage(scene, header, source, shelf)
     if (not scene.lab and scene.panels) or header.at or header.play_from:

@@ -72,9 +72,12 @@ class Lab(Generic[Chosen]):
     view: Callable[[Chosen], View]
     jobs: Mapping[str, Callable[[Any], Job]] = field(default_factory=dict)
 
+    def check(self, values: Any) -> Chosen:
+        return checked(self.controls, values)
+
     def answer(self, values: Any) -> View:
         """A view may add `widgets` whose range or options depend on the other values."""
-        chosen = checked(self.controls, values)
+        chosen = self.check(values)
         view = self.view(chosen)
         return view | {
             "question": self.question,

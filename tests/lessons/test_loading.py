@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from app.labs import guesses
 from core.errors import Refusal
 from core.trace.file import parse_trace
 from lessons.course import load_course
@@ -25,7 +26,7 @@ def load(tmp_path):
     def load(text=EXAMPLE, trace=TRACE, encoding="utf-8"):
         (tmp_path / "15-example.md").write_bytes(text.encode(encoding))
         (tmp_path / "recorded/proverb.jsonl").write_text(trace, encoding="utf-8")
-        return load_course(["guesses"], tmp_path).lessons[0]
+        return load_course({"guesses": guesses.LAB.check}, tmp_path).lessons[0]
 
     return load
 
@@ -104,6 +105,8 @@ def test_a_mistake_is_refused_with_its_file_line_and_cause(load, old, new, cause
         (EXAMPLE.replace("\n> ", "\n"), "ends with a > reply"),
         (EXAMPLE.replace("round, transport]", "round]"), "needs the transport panel"),
         (EXAMPLE + "\n## Lab\n\n```yaml\nlab: gueses\n```\n\nText.\n", "choose guesses"),
+        (EXAMPLE + "\n## Lab\n\n```yaml\nlab: guesses\noptions: { rate: 1 }\n```\n\nA.\n", "rate"),
+        (EXAMPLE.replace("live:", "exercises: { rond: Try }\nlive:"), "no exercise called"),
     ],
     ids=lambda value: value[-25:],
 )
