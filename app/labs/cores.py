@@ -24,22 +24,23 @@ def view(chosen: Cores) -> View:
     needs, mistakes = cores.program(INSTRUCTIONS, chosen.dependence, chosen.error_rate)
     runs = {"checked": cores.run_checked(mistakes), "alone": cores.run_alone(needs)}
     checked, alone = cores.rate_checked(chosen.error_rate), cores.rate_alone(chosen.dependence)
+    break_even = cores.break_even_dependence(chosen.error_rate)
     levels = np.linspace(0, 1, 101).tolist()
     return {
         "look": "Press Play and count the busy verifiers: alone, each waits for the one before, "
         "but the fast core's guesses let them all work at once."
         if checked > alone
-        else "Here the verifiers do better alone: the fast core's mistakes cost more than their "
-        "waiting does, so you should drop it.",
+        else "Here the verifiers do at least as well alone: the fast core's mistakes cost all that "
+        "its guesses save, so you should drop it.",
         "needs_previous": needs,
         "verifiers": cores.VERIFIERS,
         "mean_busy": {name: f"{cores.mean_busy(run):.1f}" for name, run in runs.items()},
         "runs": {name: [_row(attempt) for attempt in run] for name, run in runs.items()},
         "stats": [
             stat(times(checked / alone), "the speed, with the fast core"),
-            stat(
-                percent(cores.break_even_dependence(chosen.error_rate)), "dependence to break even"
-            ),
+            stat("no", "amount of dependence breaks even")
+            if break_even is None
+            else stat(percent(break_even), "dependence to break even"),
         ],
         "charts": {
             "rates": chart(

@@ -78,7 +78,7 @@ def view(chosen: Guesses) -> View:
             stat(times(chosen.speedup_at(rate, length)), "the speed, modelled"),
             stat(f"{tokens_a_pass(rate, length):.2f}", "tokens a pass"),
             stat(times(operations(rate, length, chosen.drafter_cost)), "the arithmetic"),
-            stat(str(best), f"guesses is best: {times(chosen.speedup_at(rate, best))}"),
+            stat(str(best), f"is the best draft length: {times(chosen.speedup_at(rate, best))}"),
         ],
         "last_run": chosen.last_run and _last_run(chosen.last_run),
         "forecasts": {"source": source, "rows": _forecast_rows(forecasts)},

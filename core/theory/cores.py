@@ -33,8 +33,10 @@ def rate_checked(error_rate: float) -> float:
     return 1 / (FAST_STEP + error_rate * SLOW_STEP)
 
 
-def break_even_dependence(error_rate: float) -> float:
-    """With more dependence than this, the unreliable core is worth having."""
+def break_even_dependence(error_rate: float) -> float | None:
+    """With more dependence than this, the unreliable core is worth having. None if it never is."""
+    if rate_checked(error_rate) < rate_alone(1):
+        return None
     levels = np.linspace(1, 0, 1001)
     return float(np.interp(rate_checked(error_rate), [rate_alone(d) for d in levels], levels))
 

@@ -87,7 +87,7 @@ def _fits(event: Event, earlier: list[Event], guesses: int) -> bool:
     opens_round = before["kind"] in ("start", "rollback") and event["kind"] != "end"
     if event["round"] != before["round"] + opens_round:
         return False
-    if "code" in event and event["code"]["listing"] not in earlier[0]["listings"]:
+    if earlier and event.get("code") and event["code"]["listing"] not in earlier[0]["listings"]:
         return False
     match event["kind"]:
         case "propose":

@@ -159,6 +159,7 @@ class End(Step):
     kind: Literal["end"]
     reason: str
     totals: Totals
+    code: Code | None = None  # the line at which a learner's code stopped
 
 
 AnyEvent = Annotated[

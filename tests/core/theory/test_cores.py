@@ -23,6 +23,7 @@ def test_the_simulations_run_at_the_formulas_rates(dependence, error_rate):
 def test_at_the_break_even_the_two_machines_tie():
     dependence = cores.break_even_dependence(0.1)
     assert cores.rate_alone(dependence) == pytest.approx(cores.rate_checked(0.1), rel=1e-3)
+    assert cores.break_even_dependence(0.96) is None
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,10 @@ def test_a_version_1_trace_opens_whole():
     assert parse_trace(SAMPLE) == [json.loads(line) for line in SAMPLE.splitlines()]
 
 
+def test_fields_that_an_event_does_not_have_are_ignored():
+    assert parse_trace(edited(1, code="x", later=1))[1:] == parse_trace(SAMPLE)[1:]
+
+
 def test_a_trace_saved_on_windows_reads_the_same():
     assert parse_trace("\ufeff" + SAMPLE.replace("\n", "\r\n") + "\r\n") == parse_trace(SAMPLE)
 
@@ -38,6 +42,7 @@ def test_a_trace_saved_on_windows_reads_the_same():
         (edited(2, draft="high"), "line 2, propose.draft"),
         (edited(2, parent=0), "line 2 does not follow"),
         (edited(3, seq=9), "line 3 does not follow"),
+        (edited(SAMPLE.count("\n"), code="x"), "end.code"),
         (" " * (MAX_TRACE_BYTES + 1), "too large"),
     ],
     ids=lambda value: value[:30],
