@@ -28,9 +28,10 @@ class Case(ABC):
 
     def judge(self, yours: Outcomes, right: Outcomes) -> Chart | None:
         """Raises `Wrong` unless the learner's outcomes are as good as the solution's."""
-        if yours.probs != right.probs:
-            (got, *_), (wanted,) = yours.probs, right.probs
-            raise Wrong(f"It returned {written(got)}, and the answer is {written(wanted)}.")
+        (wanted,) = right.probs
+        for got in yours.probs:
+            if got != wanted:
+                raise Wrong(f"It returned {written(got)}, and the answer is {written(wanted)}.")
         return None
 
 

@@ -148,3 +148,9 @@ def test_what_the_browser_imports_needs_only_numpy():
     )
     names = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert names - set(sys.stdlib_module_names) == {"core", "lessons", "numpy"}
+
+
+def test_a_right_loop_passes_though_its_branches_sum_to_just_under_1():
+    loop = EXERCISES["loop"]
+    source = loop.solution.replace("    new: Text", "    rng.choice(10)\n    new: Text")
+    assert source != loop.solution and check(loop, source).passed
