@@ -12,12 +12,13 @@ from core.wording import count, percent
 
 Lane = dict[str, Any]
 TIE = 0.03  # closer than this is within the noise of one run
+SAME_IN_BOTH = ("temperature", "top_k", "top_p", "max_tokens", "seed", "raw")
 
 
 def race(pair: Pair, prompt: str, settings: Settings) -> Iterator[str | dict[str, Any]]:
     """Yields a line of progress after every round, so that it can be stopped, then the result."""
     settings = Run(pair, prompt, settings).settings  # checks everything, and fixes the seed
-    plain = Settings("none", **{name: getattr(settings, name) for name in _SHARED})
+    plain = Settings("none", **{name: getattr(settings, name) for name in SAME_IN_BOTH})
     yield "Warming up"
     Run(pair, [0, 0], replace(settings, max_tokens=8)).finish()
     lanes = {}
@@ -33,9 +34,6 @@ def race(pair: Pair, prompt: str, settings: Settings) -> Iterator[str | dict[str
             started += perf_counter() - paused  # the clock stops while the caller has control
         lanes[name] = _lane(run, rounds)
     yield _result(pair, settings, lanes["plain"], lanes["speculative"])
-
-
-_SHARED = ("temperature", "top_k", "top_p", "max_tokens", "seed", "raw")
 
 
 def _lane(run: Run, rounds: list[dict[str, Any]]) -> Lane:

@@ -4,13 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from core.catalogue import RULES
 from core.theory import bias, branches, cores, outputs, serving, speedup
 from core.theory.hardware import DATASHEETS
 from core.theory.roofline import Deployment
 from core.theory.shapes import SHAPES, drafter_shape
-
-BRANCHES_JUDGED = 1000
 
 
 def _deployment(options: dict[str, Any]) -> Deployment:
@@ -22,8 +19,7 @@ def _deployment(options: dict[str, Any]) -> Deployment:
 
 
 def _output(draft: list[float], target: list[float], rule: str) -> outputs.Output:
-    kind = outputs.Resample if rule == outputs.Resample.name else RULES[rule]
-    return outputs.Position(np.array(draft), np.array(target)).output(kind(None))
+    return outputs.Position(np.array(draft), np.array(target)).output(outputs.small_rule(rule))
 
 
 def _sequence_distance(first: list[float], second: list[float], length: int) -> float:
@@ -31,7 +27,7 @@ def _sequence_distance(first: list[float], second: list[float], length: int) -> 
 
 
 def _branch_accuracy(pattern: str) -> float:
-    return branches.accuracy(branches.predict(branches.outcomes(pattern, BRANCHES_JUDGED)))
+    return branches.accuracy(branches.long_run(pattern))
 
 
 FORMULAS = {

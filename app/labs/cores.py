@@ -11,7 +11,7 @@ from core.theory import branches, cores
 from core.wording import percent
 
 INSTRUCTIONS = 100
-SHOWN_BRANCHES, COUNTED_BRANCHES = 7, 1000
+SHOWN_BRANCHES = 7
 
 
 class Cores(Controls):
@@ -30,8 +30,8 @@ def view(chosen: Cores) -> View:
         "look": "Press Play and count the busy verifiers: alone, each waits for the one before, "
         "but the fast core's guesses let them all work at once."
         if checked > alone
-        else "Here the verifiers do at least as well alone: the fast core's mistakes cost all that "
-        "its guesses save, so you should drop it.",
+        else "Here the verifiers do as well or better alone: the fast core's mistakes cost all "
+        "that its guesses save, so you should drop it.",
         "needs_previous": needs,
         "verifiers": cores.VERIFIERS,
         "mean_busy": {name: f"{cores.mean_busy(run):.1f}" for name, run in runs.items()},
@@ -66,14 +66,14 @@ def _row(attempt: cores.Attempt) -> tuple[int, int, float, float, str]:
 
 
 def _pipeline(pattern: str) -> View:
-    history = branches.predict(branches.outcomes(pattern, COUNTED_BRANCHES))
+    history = branches.long_run(pattern)
     shown = history[:SHOWN_BRANCHES]
     return {
         "stages": branches.STAGES,
         "states": branches.COUNTER_STATES,
         "branches": [asdict(branch) | {"is_right": branch.is_right} for branch in shown],
         "fetches": [asdict(fetch) for fetch in branches.fetches(shown)],
-        "verdict": f"Over {COUNTED_BRANCHES:,} branches the predictor is right "
+        "verdict": f"Over {len(history):,} branches the predictor is right "
         f"{percent(branches.accuracy(history))} of the time, for "
         f"{times(branches.gain_over_waiting(history))} the speed of waiting at each one.",
     }

@@ -11,15 +11,14 @@ from app.labs import figures
 from app.labs.figures import ACCEPTED, CORRECTION, INK, REJECTED, TARGET, Spec, axis, chart, line
 from app.labs.lab import Controls, Lab, View, choice, sent_along, stat
 from app.labs.positions import MOST_BARS
-from core.catalogue import RULES as REAL_RULES
 from core.errors import Refusal
 from core.rules.base import Rule
+from core.rules.exact import Exact
 from core.theory.bias import noise_band, running_share, sequence_distance
-from core.theory.outputs import Output, Position, Resample, distance
+from core.theory.outputs import COMPARED_RULES, Output, Position, Resample, distance, small_rule
 from core.wording import percent
 
-RULES: dict[str, type[Rule]] = REAL_RULES | {Resample.name: Resample}
-TITLES = {name: name if rule.lossless else f"{name} (lossy)" for name, rule in RULES.items()}
+TITLES = {n: n if rule.lossless else f"{n} (lossy)" for n, rule in COMPARED_RULES.items()}
 TITLES[Resample.name] = "resample (a mistake)"
 
 DRAFT_LENGTH = 3
@@ -56,7 +55,8 @@ class Quality(Controls):
 
 
 def view(chosen: Quality) -> View:
-    position, rule = _position(chosen.draft, chosen.target), _rule(chosen.rule, chosen.parameter)
+    position = _position(chosen.draft, chosen.target)
+    rule = small_rule(chosen.rule, chosen.parameter)
     output, target = position.output(rule), position.target.probs
     gap = distance(output.total, target)
     speed = f"{position.tokens_a_pass(rule, DRAFT_LENGTH):.2f}"
@@ -64,7 +64,7 @@ def view(chosen: Quality) -> View:
     if not chosen.brief:  # these follow when a drag pauses
         charts["samples"] = _samples_chart(chosen, position, output)
         charts["sequence"] = _sequence_chart(position, rule)
-        others = (rule if name == rule.name else _rule(name, None) for name in RULES)
+        others = (rule if name == rule.name else small_rule(name) for name in COMPARED_RULES)
         rules = {"rules": [_row(position, each) for each in others]}
     return {
         "look": _look(rule, gap),
@@ -90,11 +90,6 @@ def view(chosen: Quality) -> View:
 
 def _position(draft: Weights, target: Weights) -> Position:
     return Position(np.array(draft), np.array(target))
-
-
-def _rule(name: str, parameter: float | None) -> Rule:
-    # With five tokens at most, top-k's usual 5 would accept anything.
-    return RULES[name](2 if parameter is None and name == "top-k" else parameter)
 
 
 def _parameter_widget(rule: Rule) -> View:
@@ -148,7 +143,7 @@ def _batch(
     draft: Weights, target: Weights, name: str, parameter: float | None, number: int
 ) -> NDArray[np.int64]:
     """Cached, so that asking for more samples runs the rule only for the new ones."""
-    return _position(draft, target).samples(_rule(name, parameter), BATCH, seed=number)
+    return _position(draft, target).samples(small_rule(name, parameter), BATCH, seed=number)
 
 
 def _samples_chart(chosen: Quality, position: Position, output: Output) -> Spec:
@@ -182,7 +177,7 @@ def _sequence_chart(position: Position, rule: Rule) -> Spec:
         colour = ACCEPTED if each.lossless else REJECTED
         return line(TITLES[each.name], LENGTHS, np.round(gaps, 6), colour, dash)
 
-    contrast = Resample() if rule.lossless else RULES["exact"]()
+    contrast = Resample() if rule.lossless else Exact()
     return chart(
         "Bias over a whole text",
         "modelled: exact",

@@ -70,17 +70,9 @@ def _roofline(deployment: Deployment, length: int, source: str) -> Spec:
         (f"checking {count(length, 'guess', 'guesses')}", length + 1, TARGET, "diamond"),
     ):
         work = deployment.one_pass(deployment.target, tokens)
-        intensity = work.intensity
-        ms = 1000 * work.operations / hardware.attainable(intensity)
-        traces.append(
-            points(
-                f"{name}: {ms:,.1f} ms",
-                [intensity],
-                [hardware.attainable(intensity) / TERA],
-                colour,
-                symbol,
-            )
-        )
+        legend = f"{name}: {milliseconds(work.seconds(hardware))}"
+        height = hardware.attainable(work.intensity) / TERA
+        traces.append(points(legend, [work.intensity], [height], colour, symbol))
     decades = [10.0**power for power in range(-3, 5)]
     return chart(
         "Roofline of one target pass",

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from core.errors import Refusal
 from core.experiments.machine import Machine, measure_machine
-from core.experiments.result import Result, Seconds, fastest, provenance
+from core.experiments.result import Result, Seconds, as_part, fastest, provenance
 from core.pair import Pair
 from core.theory.roofline import Deployment
 from core.theory.shapes import ModelShape
@@ -48,15 +48,12 @@ def time_batches(pair: Pair) -> Iterator[str | BatchTimes]:
 
     if not isinstance(target := pair.target, LeanModel):
         raise Refusal(f"Batched passes need a Llama-family target, and {target.card.name} is not.")
-    for machine in measure_machine(pair):
-        if isinstance(machine, str):
-            yield machine
-    assert isinstance(machine, Machine)
+    machine = yield from as_part(measure_machine(pair))
     plain: list[float] = []
     speculative: list[float] = []
     for users in USERS:
         for times, tokens in ((plain, 1), (speculative, DRAFT_LENGTH + 1)):
-            yield f"Timing a batch of {users} of {USERS[-1]} users"
+            yield f"Timing batches of up to {USERS[-1]} users: {users}"
             times.append(_time_pass(target.llama, users, tokens))
     yield BatchTimes(
         **provenance(pair),

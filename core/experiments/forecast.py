@@ -10,7 +10,17 @@ from core.catalogue import DRAFTERS
 from core.chance import SeededChance
 from core.costs import time_passes
 from core.decode import PHASES
-from core.experiments.result import Name, Part, Probability, Result, Seconds, fastest, provenance
+from core.experiments.result import (
+    Name,
+    Part,
+    Positive,
+    Probability,
+    Result,
+    Seconds,
+    as_part,
+    fastest,
+    provenance,
+)
 from core.pair import Pair
 from core.race import race
 from core.run import Run, Totals
@@ -47,7 +57,7 @@ class Counted(Part):
 class Lane(Counted):
     title: Name
     seconds: Seconds
-    tokens_a_second: Seconds
+    tokens_a_second: Positive
 
 
 class Chosen(Part):
@@ -66,14 +76,14 @@ class Race(Part):
     speculative: Lane
     settings: Chosen
     hardware: Name
-    speedup: Seconds
+    speedup: Positive
 
 
 class Forecast(Part):
     acceptance: Probability
     drafter_cost: float = Field(ge=0, lt=1e6)
     width_cost: float = Field(ge=0, lt=1e6)
-    predicted: Seconds
+    predicted: Positive
     race: Race
 
     @property
@@ -116,15 +126,13 @@ def _forecast(pair: Pair, settings: Settings) -> Generator[str, None, Forecast]:
     steady = speedup(acceptance, length, drafter_cost, width_cost)
     predicted = run_speedup(steady, len(run.tokens) - 1, *openings)
 
-    for step in race(pair, PROMPT, settings):
-        if isinstance(step, str):
-            yield f"{title}: {step.lower()}"
+    raced = yield from as_part(race(pair, PROMPT, settings), title)
     return Forecast(
         acceptance=acceptance,
         drafter_cost=drafter_cost,
         width_cost=width_cost,
         predicted=predicted,
-        race=Race.model_validate(step),
+        race=Race.model_validate(raced),
     )
 
 

@@ -1,6 +1,6 @@
 """What the experiments' results share. They are checked, since a browser sends them back."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Generator, Iterable
 from time import perf_counter
 from typing import Annotated, TypeVar
 
@@ -8,7 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from core.pair import Pair
 
-Seconds = Annotated[float, Field(gt=1e-9, lt=1e6)]
+Positive = Annotated[float, Field(gt=1e-9, lt=1e6)]
+Seconds = Positive
 Probability = Annotated[float, Field(ge=0, le=1)]
 Name = Annotated[str, Field(max_length=200)]
 
@@ -37,6 +38,15 @@ def fastest(work: Callable[[], object], repeats: int) -> float:
 
 
 Last = TypeVar("Last")
+
+
+def as_part(steps: Iterable[str | Last], prefix: str = "") -> Generator[str, None, Last]:
+    """Run one experiment inside another: pass its progress on, and return its result."""
+    for step in steps:
+        if not isinstance(step, str):
+            return step
+        yield f"{prefix}: {step.lower()}" if prefix else step
+    raise AssertionError("An experiment ends with its result.")
 
 
 def result_of(steps: Iterable[str | Last]) -> Last:

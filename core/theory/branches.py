@@ -52,6 +52,10 @@ def predict(history: list[bool]) -> list[Branch]:
     return branches
 
 
+def long_run(pattern: str) -> list[Branch]:
+    return predict(outcomes(pattern, 1000))
+
+
 def fetches(branches: list[Branch]) -> list[Fetch]:
     """A program in which every third instruction is a branch."""
     stream, whole_way = [], len(STAGES)

@@ -6,6 +6,7 @@ from functools import cache, partial
 import numpy as np
 from numpy.typing import NDArray
 
+from core.catalogue import RULES
 from core.chance import Chance, SeededChance
 from core.draft import ROOT, Draft, Guess
 from core.enumeration import BranchingChance, exact_distribution, total_variation
@@ -25,6 +26,14 @@ class Resample(Exact):
 
     def after_rejection(self, guess: Guess, want: Distribution) -> Distribution:
         return want
+
+
+COMPARED_RULES: dict[str, type[Rule]] = RULES | {Resample.name: Resample}
+
+
+def small_rule(name: str, parameter: float | None = None) -> Rule:
+    """A rule for a handful of tokens, among which top-k's usual 5 would accept anything."""
+    return COMPARED_RULES[name](2 if parameter is None and name == "top-k" else parameter)
 
 
 @dataclass(frozen=True, eq=False)

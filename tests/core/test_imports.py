@@ -1,5 +1,7 @@
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -29,3 +31,12 @@ def test_the_engine_and_its_trace_need_only_numpy():
 )
 def test_imports_run_one_way_and_heavy_ones_wait(module, barred):
     assert not imported_by(module) & barred
+
+
+@pytest.mark.parametrize(
+    ("package", "barred"), [("core", "app|lessons|gradio|plotly"), ("lessons", "app|gradio|plotly")]
+)
+def test_no_file_imports_from_above_even_inside_a_function(package, barred):
+    upward = re.compile(rf"^ *(from|import) ({barred})\b", re.MULTILINE)
+    files = list((Path(__file__).parents[2] / package).rglob("*.py"))
+    assert files and not [file for file in files if upward.search(file.read_text("utf-8"))]

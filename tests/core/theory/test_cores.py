@@ -30,7 +30,7 @@ def test_at_the_break_even_the_two_machines_tie():
     ("pattern", "accuracy"), [("loop", 0.75), ("phases", 0.9), ("alternating", 0.5)]
 )
 def test_the_two_bit_counter(pattern, accuracy):
-    assert branches.accuracy(branches.predict(branches.outcomes(pattern, 1000))) == accuracy
+    assert branches.accuracy(branches.long_run(pattern)) == accuracy
 
 
 def test_a_wrong_guess_costs_two_cycles_and_writes_nothing():
