@@ -26,6 +26,31 @@ class Page:
     routes: Sequence[BaseRoute] = ()  # files of its own, beyond static/
 
 
+class RunningJobs:
+    """A page's jobs, by the ids that browsers gave them, so that each can be stopped."""
+
+    def __init__(self, page: Page, host: Host) -> None:
+        self._page, self._host = page, host
+        self._wanted: set[str] = set()
+
+    def stop(self, job_id: str) -> None:
+        self._wanted.discard(job_id)
+
+    def messages(self, job_id: str, name: str, arguments: Any) -> Iterator[Message]:
+        self._wanted.add(job_id)
+        try:
+            with closing(self._host.stream(self._page.jobs[name](arguments))) as stream:
+                for message in stream:
+                    yield message
+                    if job_id not in self._wanted:
+                        break
+        except Refusal as refusal:
+            yield {"error": str(refusal)}
+        finally:
+            self.stop(job_id)
+        yield {"done": True}
+
+
 # The template is constant, and values go to the module as data: Gradio never renders user text.
 _BOOT = """
 import(new URL("files/shared/boot.js", document.baseURI).href).then(({ boot }) =>
@@ -35,32 +60,18 @@ import(new URL("files/shared/boot.js", document.baseURI).href).then(({ boot }) =
 
 def add_page(page: Page, pages: list[Page], host: Host) -> None:
     """Call inside the `Blocks` route that the page belongs to."""
-    running: set[str] = set()
+    jobs = RunningJobs(page, host)
 
     def call(request: dict[str, Any]) -> Message:
-        calls = {"status": lambda _: host.status, "stop": running.discard, **page.calls}
+        calls = {"status": lambda _: host.status, "stop": jobs.stop, **page.calls}
         try:
             return {"data": calls[request["name"]](request.get("arguments"))}
         except Refusal as refusal:
             return {"error": str(refusal)}
 
-    def messages(job_id: str, name: str, arguments: Any) -> Iterator[Message]:
-        running.add(job_id)
-        try:
-            with closing(host.stream(page.jobs[name](arguments))) as stream:
-                for message in stream:
-                    yield message
-                    if job_id not in running:
-                        break
-        except Refusal as refusal:
-            yield {"error": str(refusal)}
-        finally:
-            running.discard(job_id)
-        yield {"done": True}
-
     def run_job(event: gr.EventData) -> Iterator[str]:
         # Each message is numbered, because Gradio reports equal values only once.
-        for number, message in enumerate(messages(event.id, event.name, event.arguments)):
+        for number, message in enumerate(jobs.messages(event.id, event.name, event.arguments)):
             yield json.dumps({"id": event.id, "number": number} | message)
 
     setup = {

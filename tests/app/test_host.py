@@ -12,7 +12,8 @@ import torch
 from app import host as hosting
 from app.labs import LAB_JOBS
 from app.line import LONGEST_LINE
-from app.watch import checked_job, traced_run
+from app.page import RunningJobs
+from app.watch import checked_job, traced_run, watch_page
 from core.race import race
 from tests.tiny import tiny_pair, tiny_source
 from tests.toys import random_pair
@@ -43,6 +44,15 @@ def test_visitors_see_their_place_and_move_up_when_one_leaves():
     first.close()
     assert "1 run ahead" in next(third)["waiting"]
     assert text_of(second) == text_of(third)
+
+
+def test_stop_ends_that_job_alone_and_frees_the_models():
+    jobs = RunningJobs(watch_page(), serving())
+    first, second = (jobs.messages(name, "run", {"prompt": "a b"}) for name in "12")
+    assert "data" in next(first) and "waiting" in next(second)
+    jobs.stop("1")
+    assert list(first) == [{"done": True}]
+    assert list(second)[-2]["data"][-1]["reason"] == "max_tokens"
 
 
 def test_the_line_is_bounded(monkeypatch):

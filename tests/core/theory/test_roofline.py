@@ -32,6 +32,14 @@ def test_below_the_ridge_the_roofline_is_leviathans_formula():
     assert arithmetic == pytest.approx(operations(0.7, 4))
 
 
+def test_a_pass_reads_the_weights_once_and_each_users_cache_but_multiplies_for_every_token():
+    weights = 8_030_261_248 - 128_256 * 4096  # an embedding is looked up, not multiplied
+    work = EIGHT.one_pass(EIGHT.target, tokens=5, users=3)
+    assert work.bytes == 2 * weights + 3 * 512 * 128 * 1024
+    # In 32 layers, 32 heads each meet 512 keys and 512 values of 128 numbers.
+    assert work.operations == 5 * 3 * 2 * (weights + 32 * 32 * 2 * 512 * 128)
+
+
 def test_memory_holds_one_target_and_both_caches():
     held = replace(EIGHT, drafter=LLAMA_1B).memory()
     assert held == {

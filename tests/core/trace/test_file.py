@@ -21,6 +21,24 @@ def test_a_version_1_trace_opens_whole():
     assert parse_trace(SAMPLE) == [json.loads(line) for line in SAMPLE.splitlines()]
 
 
+@pytest.mark.parametrize(
+    ("kind", "changes"),
+    [
+        ("verify", {"round": 2}),
+        ("verify", {"guesses": []}),
+        ("test", {"node": 23}),
+        ("test", {"code": {"listing": "absent", "lines": [], "line": None}}),
+        ("commit", {"node": 23}),
+        ("commit", {"fates": []}),
+    ],
+    ids=str,
+)
+def test_an_event_that_the_player_could_not_place_is_refused(kind, changes):
+    line = 1 + [event["kind"] for event in parse_trace(SAMPLE)].index(kind)
+    with pytest.raises(Refusal, match=f"line {line} does not follow"):
+        parse_trace(edited(line, **changes))
+
+
 def test_fields_that_an_event_does_not_have_are_ignored():
     assert parse_trace(edited(1, code="x", later=1))[1:] == parse_trace(SAMPLE)[1:]
 

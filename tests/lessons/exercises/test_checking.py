@@ -154,3 +154,9 @@ def test_a_right_loop_passes_though_its_branches_sum_to_just_under_1():
     loop = EXERCISES["loop"]
     source = loop.solution.replace("    new: Text", "    rng.choice(10)\n    new: Text")
     assert source != loop.solution and check(loop, source).passed
+
+
+def test_a_loop_that_writes_the_right_text_fails_if_it_wastes_a_pass():
+    loop = EXERCISES["loop"]
+    report = check(loop, loop.solution.replace(" and end not in new", ""))
+    assert not report.passed and "The text is right, but it took" in report.message
