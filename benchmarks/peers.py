@@ -1,92 +1,94 @@
-"""`python -m benchmarks.peers`: DraftLab beside transformers, as ratios from one run."""
+"""`python -m benchmarks.peers`: DraftLab beside transformers and llama.cpp, in one run."""
 
 import sys
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import replace
+from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from statistics import geometric_mean
-from time import perf_counter
 from typing import Annotated
 
 import typer
 
-from benchmarks.prompts import KINDS, TRIAL
-from benchmarks.transformers_peer import best_peers
+from benchmarks.contenders import TEMPERATURES, Decoder, Trial, draftlab, timed
+from benchmarks.llama_cpp_peer import Checkout, llama_cpp_modes
+from benchmarks.prompts import KINDS, TRIALS
+from benchmarks.transformers_peer import transformers_modes
 from core.models.backend import Backend
 from core.models.load import load_pair
-from core.pair import Pair
 from core.presets import PRESETS, ModelChoice
-from core.run import Run
 from core.settings import Settings
 
-Decoder = Callable[[list[int], Settings], tuple[list[int], float]]
-TEMPERATURES = {"greedy": 0.0, "sampled": 0.8}
 AUTO, PLAIN = "DraftLab auto", "DraftLab plain"
 
 
-def ours(
-    pair: Pair, drafter: str, prompt: list[int], settings: Settings
-) -> tuple[list[int], float]:
-    started = perf_counter()
-    tokens = Run(pair, prompt, replace(settings, drafter=drafter)).finish().tokens
-    return tokens, perf_counter() - started
+@dataclass(frozen=True)
+class Result:
+    groups: tuple[str, ...]
+    rate: float  # tokens a second
+    auto_rate: float  # on the same prompt
+    is_autos_text: bool
 
 
 def main(
     preset: str = "smol-360m",
-    tokens: int = 96,
-    prompts_a_kind: int = 4,
-    alternate: Annotated[
-        bool, typer.Option(help="Each prompt once: greedy or sampled by turns.")
+    tokens: int = 64,
+    llama_cpp: Annotated[
+        Path | None, typer.Option(help="Its source, with llama-server built in build/.")
+    ] = None,
+    heats: Annotated[
+        bool, typer.Option(help="After one prompt a kind, run only each peer's fastest mode.")
     ] = False,
 ) -> None:
     pair = load_pair(ModelChoice(preset), "auto")
     encode = partial(pair.vocabulary.encode, chat=pair.vocabulary.can_chat)
-    decoders: dict[str, Decoder] = {
-        AUTO: partial(ours, pair, "auto"),
-        PLAIN: partial(ours, pair, "none"),
-    }
-    decoders[AUTO](encode(TRIAL), Settings(max_tokens=8))
-    peers = best_peers(*PRESETS[preset], Backend.best().device, encode(TRIAL), tokens)
-    decoders |= {str(peer): peer.decode for peer in peers}
+    trial = Trial([encode(prompt) for prompt in TRIALS], tokens)
+    ours = {AUTO: draftlab(pair, "auto"), PLAIN: draftlab(pair, "none")}
+    results: dict[str, list[Result]] = defaultdict(list)
 
-    # Decoders take turns on each prompt, so that a slow spell falls on all of them alike.
-    rates: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    same, guesses = [], []
-    for kind, prompts in KINDS.items():
-        for number, prompt in enumerate(prompts[:prompts_a_kind]):
-            styles = [list(TEMPERATURES)[number % 2]] if alternate else list(TEMPERATURES)
-            for style in styles:
-                settings = Settings(temperature=TEMPERATURES[style], max_tokens=tokens, seed=number)
-                results = {name: run(encode(prompt), settings) for name, run in decoders.items()}
-                same.append(results[AUTO][0] == results[PLAIN][0])
-                for name, (written, seconds) in results.items():
-                    for group in ("all", style, kind):
-                        rates[name][group].append(len(written) / seconds)
-                print(
-                    kind, style, *(f"{rates[n]['all'][-1]:.1f}" for n in decoders), file=sys.stderr
-                )
-                if pair.head and style == "greedy":
-                    first = replace(settings, drafter="mtp", draft_length=1)
-                    guesses.append(Run(pair, encode(prompt), first).finish().totals)
+    def race(decoders: dict[str, Decoder], kind: str, number: int, style: str) -> None:
+        """Decoders take turns on each prompt, so that a slow spell falls on all of them alike."""
+        settings = Settings(temperature=TEMPERATURES[style], max_tokens=tokens, seed=number)
+        prompt = encode(KINDS[kind][number])
+        runs = {name: timed(decode, prompt, settings) for name, decode in decoders.items()}
+        rates = {name: len(written) / seconds for name, (written, seconds) in runs.items()}
+        for name, rate in rates.items():
+            same = runs[name][0] == runs[AUTO][0]
+            results[name].append(Result(("all", style, kind), rate, rates[AUTO], same))
+        print(kind, style, *(f"{rate:.1f}" for rate in rates.values()), file=sys.stderr)
+
+    with ExitStack() as servers:
+        peers = [transformers_modes(*PRESETS[preset], Backend.best().device, trial)]
+        if llama_cpp:
+            peers.append(llama_cpp_modes(Checkout(llama_cpp), *PRESETS[preset], trial, servers))
+        ours[AUTO](trial.prompts[0], Settings(max_tokens=8))  # warms it up
+        for number in range(min(map(len, KINDS.values()))):
+            decoders = ours | {name: mode for modes in peers for name, mode in modes.items()}
+            for turn, kind in enumerate(KINDS, start=number):
+                race(decoders, kind, number, list(TEMPERATURES)[turn % 2])
+            if heats:
+                best = [min(modes, key=lambda name: _ratio(results[name])) for modes in peers]
+                peers = [{name: decoders[name]} for name in best]
 
     print(f"{pair.target.card.name}, {tokens} tokens, {pair.hardware}\n")
-    _print_table(rates)
+    _print_table(results)
+    same = [result.is_autos_text for result in results[PLAIN]]
     print(f"\nauto wrote plain decoding's text in {sum(same)} of {len(same)} runs.")
-    if guesses:
-        accepted, tested = sum(t.accepted for t in guesses), sum(t.tested for t in guesses)
-        print(f"The head's first guess, greedy: {accepted} of {tested} ({accepted / tested:.1%}).")
 
 
-def _print_table(rates: dict[str, dict[str, list[float]]]) -> None:
+def _ratio(results: list[Result]) -> float:
+    return geometric_mean(result.auto_rate / result.rate for result in results)
+
+
+def _print_table(results: dict[str, list[Result]]) -> None:
     groups = ["all", *TEMPERATURES, *KINDS]
-    print("| auto's speed ÷ |", "tokens/s |", " | ".join(groups), "|")
-    print("|---" * (2 + len(groups)) + "|")
-    for name, by_group in rates.items():
-        ratios = (geometric_mean(rates[AUTO][g]) / geometric_mean(by_group[g]) for g in groups)
-        cells = " | ".join(f"{ratio:.2f}" for ratio in ratios)
-        print(f"| {name} | {geometric_mean(by_group['all']):.1f} | {cells} |")
+    print("| auto's speed ÷ | prompts | tokens/s |", " | ".join(groups), "|")
+    print("|---" * (3 + len(groups)) + "|")
+    for name, its in results.items():
+        cells = (f"{_ratio([r for r in its if group in r.groups]):.2f}" for group in groups)
+        rate = geometric_mean(result.rate for result in its)
+        print(f"| {name} | {len(its)} | {rate:.1f} |", " | ".join(cells), "|")
 
 
 if __name__ == "__main__":

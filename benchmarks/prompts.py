@@ -4,5 +4,5 @@ import tomllib
 from pathlib import Path
 
 _FILE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-TRIAL: str = _FILE["trial"]
+TRIALS: list[str] = _FILE["trials"]
 KINDS: dict[str, list[str]] = _FILE["kinds"]

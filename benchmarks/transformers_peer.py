@@ -1,18 +1,18 @@
-"""transformers' three ways to decode, each at its best precision and settings."""
+"""transformers' ways to decode, each at its best precision and settings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from time import perf_counter
 from typing import Any
 
 import torch
 from transformers import AutoModelForCausalLM
 
+from benchmarks.contenders import Decoder, Trial
 from core.settings import Settings
 
 # Guesses a round. For the assistant it is an upper bound: transformers stops when it is unsure.
-GUESSES = {"plain": [0], "assisted": [3, 8], "lookup": [3, 10]}
-TRIAL_TOKENS = 16
+GUESSES = {"plain": [0], "assisted": [8, 2], "lookup": [10, 2]}
+TRIAL_TOKENS = 12
 
 
 @cache
@@ -34,8 +34,7 @@ class Peer:
         guesses = f", {self.guesses} guesses" if self.guesses else ""
         return f"transformers {self.mode} ({str(self.dtype).removeprefix('torch.')}{guesses})"
 
-    def decode(self, prompt: list[int], settings: Settings) -> tuple[list[int], float]:
-        """The new tokens, and the seconds from prompt to last token."""
+    def __call__(self, prompt: list[int], settings: Settings) -> list[int]:
         options: dict[str, Any] = {"max_new_tokens": settings.max_tokens, "do_sample": False}
         if not settings.sampling.is_greedy:
             options |= {"do_sample": True, "temperature": settings.temperature, "top_k": 0}
@@ -47,29 +46,22 @@ class Peer:
         model = _model(self.target, self.dtype, self.device)
         ids = torch.tensor([prompt], device=self.device)
         torch.manual_seed(settings.seed or 0)
-        started = perf_counter()
         output = model.generate(ids, attention_mask=torch.ones_like(ids), **options)
-        return output[0, len(prompt) :].tolist(), perf_counter() - started
+        return list(output[0, len(prompt) :].tolist())
 
 
-def best_peers(target: str, draft: str, device: str, trial: list[int], tokens: int) -> list[Peer]:
-    """The quickest candidate of each mode, by a short trial scaled up to `tokens` new tokens."""
+def transformers_modes(target: str, draft: str, device: str, trial: Trial) -> dict[str, Decoder]:
+    """Each mode's precision is chosen by trial, and then its number of guesses."""
 
     @cache
-    def prompt_seconds(dtype: torch.dtype) -> float:
-        peer, one = Peer(target, draft, device, "plain", dtype, 0), Settings(max_tokens=1)
-        peer.decode(trial[:2], one)  # warms it up
-        return peer.decode(trial, one)[1]
+    def seconds(peer: Peer) -> float:
+        peer([1, 2], Settings(max_tokens=2))  # warms it up
+        return trial.seconds_a_token(str(peer), peer, TRIAL_TOKENS)
 
-    def projected(peer: Peer) -> float:
-        reading = prompt_seconds(peer.dtype)
-        written, seconds = peer.decode(trial, Settings(temperature=0, max_tokens=TRIAL_TOKENS))
-        return reading + (seconds - reading) * tokens / len(written)
-
-    best = []
+    modes: dict[str, Decoder] = {}
     for mode, choices in GUESSES.items():
         dtypes = (torch.float32, torch.bfloat16)
-        peers = [Peer(target, draft, device, mode, dtype, n) for dtype in dtypes for n in choices]
-        best.append(min(peers, key=projected))
-    # Float32 is the precision whose text ours equals, so it always runs.
-    return list(dict.fromkeys([Peer(target, draft, device, "plain", torch.float32, 0), *best]))
+        best = min((Peer(target, draft, device, mode, t, choices[0]) for t in dtypes), key=seconds)
+        best = min((replace(best, guesses=guesses) for guesses in choices), key=seconds)
+        modes[str(best)] = best
+    return modes

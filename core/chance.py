@@ -3,6 +3,7 @@
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from core.sampling import Distribution
 
@@ -32,3 +33,32 @@ class SeededChance:
         possible = np.flatnonzero(probs > 0)
         edges = np.cumsum(probs[possible])
         return int(possible[np.searchsorted(edges, self._draw() * edges[-1], side="right")])
+
+
+class RacedChance(SeededChance):
+    """Each pick is a race between the tokens (the Gumbel-max trick), whose luck is dealt early.
+
+    A drafter that knows a position's luck can guess a sampled token as well as a greedy one
+    (Daliri et al., 2024). Looking changes nothing, so the seed alone decides the text.
+    """
+
+    def __init__(self, seed: int, vocab_size: int) -> None:
+        super().__init__(seed)
+        self._dealer, self._vocab_size = np.random.default_rng([seed, 1]), vocab_size
+        self._dealt: list[NDArray[np.float64]] = []
+
+    def waits(self, ahead: int) -> NDArray[np.float64]:
+        """Every token's luck in the pick that is `ahead` picks away. Less is luckier."""
+        while len(self._dealt) <= ahead:
+            self._dealt.append(self._dealer.standard_exponential(self._vocab_size))
+        return self._dealt[ahead]
+
+    def pick(self, probs: Distribution) -> int:
+        speeds = probs / self.waits(0)
+        del self._dealt[0]
+        token = int(speeds.argmax())
+        # The winning time is independent of the winner. So this is a uniform draw, and the one
+        # that `SeededChance` would have needed to pick the same token.
+        within = -np.expm1(-1 / speeds[token])
+        self.last_draw = float(probs[:token].sum() + probs[token] * within)
+        return token

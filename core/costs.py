@@ -1,14 +1,16 @@
 """What a target pass costs at each width, which decides how large a draft pays."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from core.draft import Draft, Guess
-from core.models.base import Model
+from core.models.base import Head, Model, Session
 from core.sampling import GREEDY, Prediction
 from core.settings import MAX_DRAFT_LENGTH
+
+GUESSING_SECONDS = 4e-4  # about what it takes to turn a drafter's logits into guesses
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,11 @@ def filler_draft(length: int) -> Draft:
 
 def time_passes(model: Model, widths: list[int], repeats: int, context: int = 8) -> list[float]:
     """Seconds for one pass over each number of tokens, after `context` cached ones."""
-    session, text = model.start(context + max(widths)), [0] * context
+    return _time_session(model.start(context + max(widths)), widths, repeats, context)
+
+
+def _time_session(session: Session, widths: list[int], repeats: int, context: int) -> list[float]:
+    text = [0] * context
     session.score(text, Draft())
     best = [np.inf] * len(widths)
     for _ in range(repeats):  # the fastest try is the one that other work disturbed least
@@ -43,13 +49,19 @@ def time_passes(model: Model, widths: list[int], repeats: int, context: int = 8)
     return [float(seconds) for seconds in best]
 
 
-def measure_costs(target: Model, draft: Model | None) -> PassCosts:
+def measure_costs(target: Model, draft: Model | None, head: Head | None) -> PassCosts:
     # CPU kernels work on six or seven rows at a time, so the cost jumps around there.
-    widths = [1, 4, 6, 7, 12, MAX_DRAFT_LENGTH + 1]
-    seconds = np.maximum.accumulate(time_passes(target, widths, repeats=2))
+    widths, context = [1, 4, 6, 7, 12, MAX_DRAFT_LENGTH + 1], 4
+    session = target.start(context + widths[-1])
+    seconds = np.maximum.accumulate(_time_session(session, widths, 2, context))
     verify = np.interp(range(1, widths[-1] + 1), widths, seconds / seconds[0])
-    if draft is None:
-        return PassCosts(tuple(verify.tolist()))
-    return PassCosts(
-        tuple(verify.tolist()), time_passes(draft, [1], repeats=3)[0] / float(seconds[0])
-    )
+
+    def step_cost(drafter: Session) -> float:
+        return (_time_session(drafter, [1], 3, context)[0] + GUESSING_SECONDS) / float(seconds[0])
+
+    costs = PassCosts(tuple(verify.tolist()))
+    if draft:
+        costs = replace(costs, draft_model=step_cost(draft.start(context)))
+    if head:
+        costs = replace(costs, head=step_cost(head.start(context, session)))
+    return costs

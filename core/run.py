@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from core.catalogue import DRAFTERS, RULES, check_combination, rule_name
-from core.chance import Chance, SeededChance
+from core.chance import Chance, RacedChance, SeededChance
 from core.decode import PHASES, Round, decode
 from core.errors import Refusal
 from core.pair import Pair
@@ -100,8 +100,15 @@ class Run:
             self.drafter,
             self.rule,
             settings.sampling,
-            chance or SeededChance(seed),
+            chance or self._chance(seed),
         )
+
+    def _chance(self, seed: int) -> Chance:
+        """Where the target picks every token itself, a drafter may look at its luck."""
+        target_picks = self.settings.rule == "match" or self.settings.drafter == "none"
+        if target_picks and not self.settings.sampling.is_greedy:
+            return RacedChance(seed, self.pair.target.card.vocab_size)
+        return SeededChance(seed)
 
     def __iter__(self) -> Iterator[Round]:
         return self

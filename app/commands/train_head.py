@@ -17,6 +17,10 @@ def train_head(
         int, Option(min=2, help="Written by the target; 192 tokens each.")
     ] = 2040,
     epochs: Annotated[float, Option(min=0.01, help="Passes over that text.")] = 5,
+    start_from: Annotated[
+        Path | None, Option(help="A trained head: this target's, or a sister model's.")
+    ] = None,
+    rate: Annotated[float, Option(min=0, help="The peak learning rate.")] = 2e-3,
     out: Annotated[
         Path | None, Option(help="By default, where DraftLab finds it by itself.")
     ] = None,
@@ -36,7 +40,7 @@ def train_head(
     name = f"{Path(model.card.name).name}-{model.llama.fingerprint}"
     work = (work or user_cache_path("draftlab") / "training") / name
     out = out or own_heads() / f"{name}.safetensors"
-    recipe = train.Recipe(conversations, epochs)
+    recipe = train.Recipe(conversations, epochs, rate, start_from)
     report = train.train_head(model, pair.vocabulary.tokenizer, recipe, work, out)
     depths = ", ".join(f"{rate:.0%}" for rate in report["acceptance_by_depth"])
     print(f"Saved {out}\nHeld-out greedy acceptance by depth: {depths}\nWorking files: {work}")

@@ -1,8 +1,8 @@
-"""The fastest lossless set-up: the cheapest good drafter and lookup, sharing one tree.
+"""The fastest lossless set-up: the best cheap drafter and lookup, sharing one tree.
 
 Each round's tree is cut to the size that gives the most tokens a second on this machine. Guesses
-are top choices, never draws, and the `match` rule spends one draw a token. So however the timings
-fall, a seed gives the same text: that of plain decoding.
+are top choices, never draws, and under the `match` rule only the target picks. So however the
+timings fall, a seed gives the same text: that of plain decoding.
 """
 
 from collections.abc import Callable
@@ -11,38 +11,40 @@ from itertools import accumulate
 
 import numpy as np
 
-from core.chance import Chance
+from core.chance import Chance, RacedChance
 from core.costs import PassCosts
 from core.draft import ROOT, Draft, Guess
 from core.drafters.base import Drafter
+from core.drafters.blend import Blend
 from core.drafters.lookup import Copy, LookupDrafter
 from core.drafters.model import ModelDrafter
 from core.drafters.mtp import HeadDrafter
 from core.models.base import Session
 from core.pair import Pair
-from core.sampling import GREEDY, Prediction
+from core.sampling import Logits, Prediction
 from core.settings import MAX_BRANCHES, MAX_DRAFT_LENGTH, Settings
+from core.theory.speedup import tokens_a_pass
 from core.wording import percent
 
 LONG_MATCH = 8  # from this many matching tokens, lookup guesses alone
 
-TYPICAL_ACCEPTANCE = 0.6
+# How often each kind of drafter's top guess is typically right.
+ACCEPTANCE: dict[type[ModelDrafter], float] = {HeadDrafter: 0.6, ModelDrafter: 0.75}
 
 
-class Blend(Prediction):
-    """A model's opinion, with lookup's counted as further evidence.
+def best_model(pair: Pair, costs: PassCosts) -> tuple[type[ModelDrafter] | None, float]:
+    """The drafter whose best chain is fastest, if any beats plain decoding, and its step's cost."""
+    step_costs = {HeadDrafter: costs.head, ModelDrafter: costs.draft_model}
 
-    The constants make its ratings match how often guesses are accepted. They were fitted on the
-    head's held-out text, and affect only speed.
-    """
+    def speed(kind: type[ModelDrafter]) -> float:
+        return max(
+            tokens_a_pass(ACCEPTANCE[kind], length) / (verify + length * step_costs[kind])
+            for length, verify in enumerate(costs.verify)
+        )
 
-    def __init__(self, belief: Prediction, copy: Copy | None) -> None:
-        self.copied = copy.ratings if copy else {}
-        logits = 1.3 * (belief.logits - belief.logits[belief.top])
-        for token, rating in self.copied.items():
-            # The second term is for tokens that the head cannot say at all.
-            logits[token] = np.logaddexp(logits[token] + 3 * rating, 1.7 * np.log(rating) - 0.5)
-        super().__init__(logits, GREEDY)
+    useful = [kind for kind in step_costs if not kind.missing(pair) and speed(kind) > 1]
+    kind = max(useful, key=speed, default=None)
+    return kind, step_costs[kind] if kind else 0.0
 
 
 class AutoDrafter(Drafter):
@@ -57,19 +59,16 @@ class AutoDrafter(Drafter):
         self.costs = pair.costs if settings.rule == self.usual_rule else PassCosts()
         greedy = replace(settings, temperature=0)
         self.lookup = LookupDrafter(pair, greedy, target, slots)
-        self.model: ModelDrafter | None = None
-        self.step_cost = 0.0
-        if pair.head:
-            self.model, self.step_cost = HeadDrafter(pair, greedy, target, slots), self.costs.head
-        elif pair.draft and self.costs.draft_model < TYPICAL_ACCEPTANCE:
-            self.model = ModelDrafter(pair, greedy, target, slots)
-            self.step_cost = self.costs.draft_model
+        kind, self.step_cost = best_model(pair, self.costs)
+        self.model = kind(pair, greedy, target, slots) if kind else None
+        self.hope = ACCEPTANCE[kind or HeadDrafter]
         if self.model:
             self.card, self.session = self.model.card, self.model.session
         card = pair.target.card
         trees = card.scores_trees and card.trees_are_cheap and settings.rule != "block"
         self.candidates = MAX_BRANCHES if trees else 1
         self.copying = False
+        self.chance: Chance | None = None
 
     def predict(self, text: list[int], draft: Draft, node: int) -> Prediction | None:
         copy = self.lookup.predict(text, draft, node)
@@ -78,10 +77,22 @@ class AutoDrafter(Drafter):
         if self.copying or self.model is None:
             return copy
         belief = self.model.predict(text, draft, node)
-        return Blend(belief, copy) if belief else copy
+        if belief is None:
+            return copy
+        return Blend(self.with_luck(belief.logits, len(draft.path_to(node))), copy)
+
+    def with_luck(self, logits: Logits, ahead: int) -> Logits:
+        """Scores whose top token would win the target's race, if these were its logits."""
+        if not isinstance(self.chance, RacedChance):
+            return logits
+        sampling = self.settings.sampling
+        if sampling.top_k or sampling.top_p < 1:
+            logits = np.where(sampling.distribution(logits) > 0, logits, -np.inf)
+        luck = -np.log(self.chance.waits(ahead), dtype=np.float32)
+        return logits + sampling.temperature * luck
 
     def propose(self, text: list[int], room: int, chance: Chance) -> Draft:
-        draft, parents, spent = Draft(), [ROOT], 0.0
+        draft, parents, spent, self.chance = Draft(), [ROOT], 0.0, chance
         for _ in range(min(room, MAX_DRAFT_LENGTH)):
             older = len(draft)
             level = self.add_level(text, draft, parents, self.candidates, chance)
@@ -92,7 +103,7 @@ class AutoDrafter(Drafter):
             draft = draft.only([*range(older), *(node for node in level if node in chosen)])
             parents = list(range(older, len(draft)))
             # Go deeper only if typical next guesses would repay the step that makes them.
-            hope = 1.0 if self.copying else TYPICAL_ACCEPTANCE
+            hope = 1.0 if self.copying else self.hope
             hoped = [draft[node].promise * hope for node in parents]
             promises = [guess.promise for guess in draft]
             if self.best_cut(promises + hoped, spent + step_cost)[1] <= rate:
@@ -111,10 +122,11 @@ class AutoDrafter(Drafter):
         if isinstance(guess.belief, Copy):
             return self.lookup.explain(guess, token)
         assert self.model
-        if isinstance(guess.belief, Blend) and guess.token in guess.belief.copied:
-            rating = percent(guess.belief.confidence(guess.token))
-            return f"The {self.model.title} and lookup together guess {token}, rated {rating}."
-        return self.model.explain(guess, token)
+        assert isinstance(guess.belief, Blend)
+        who = f"The {self.model.title}"
+        who += " and lookup guess" if guess.token in guess.belief.copied else " guesses"
+        luck = ", knowing the target's luck here" if isinstance(self.chance, RacedChance) else ""
+        return f"{who} {token}{luck}, rated {percent(guess.belief.confidence(guess.token))}."
 
     def shown(self) -> list[Callable[..., object]]:
         return [AutoDrafter.predict]

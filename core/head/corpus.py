@@ -6,8 +6,10 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from tqdm import tqdm
 
 from core.head.script import Script
+from core.models.layer import additive_mask
 from core.models.llama import Llama
 from core.models.runner import attend_cached, new_cache
 
@@ -30,12 +32,12 @@ def write_conversations(
 
     def read(tokens: Tensor, position: int) -> Tensor:
         slot = torch.tensor([position], device=llama.device)
-        attend = attend_cached(cache[:, :, : len(tokens), :, : position + 1], slot, None)
+        attend = attend_cached(cache[:, : len(tokens), :, : position + 1], slot, None)
         return llama.features(tokens[:, None].to(llama.device), slot, attend)[:, 0]
 
     for position, token in enumerate(shared):
         read(torch.tensor([token]), position)
-    cache[:, :, 1:, :, : len(shared)] = cache[:, :, :1, :, : len(shared)]
+    cache[:, 1:, :, : len(shared)] = cache[:, :1, :, : len(shared)]
 
     steps = []
     tokens = torch.tensor([next(conversation)[0] for conversation in conversations])
@@ -52,3 +54,17 @@ def write_conversations(
     names = ("tokens", "features", "top_tokens", "top_logits", "is_answer")
     columns = zip(*steps, strict=True)
     return {name: torch.stack(column, dim=1) for name, column in zip(names, columns, strict=True)}
+
+
+@torch.no_grad()
+def read_conversations(llama: Llama, tokens: Tensor, tokenizer: Any) -> Tensor:
+    """The features that this model has on conversations that another one wrote."""
+    script = Script(tokenizer, random.Random(0))
+    shared = torch.tensor(script.encode(script.opening), dtype=torch.long)
+    slots = torch.arange(len(shared) + tokens.shape[1], device=llama.device)
+    mask = additive_mask(slots[:, None] >= slots, llama.shape, llama.dtype)
+    attend = attend_cached(new_cache(llama, len(slots)), slots, mask)
+    texts = (torch.cat([shared, row])[None].to(llama.device) for row in tqdm(tokens, "Rereading"))
+    return torch.cat(
+        [llama.features(t, slots, attend)[:, len(shared) :].cpu().half() for t in texts]
+    )

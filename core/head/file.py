@@ -12,11 +12,12 @@ from torch import Tensor
 
 from core.errors import Refusal
 from core.head.model import HeadModel
-from core.head.network import MATRICES
+from core.head.network import matrices
+from core.head.pointer import new_pointer
 from core.models.base import Model
 from core.models.lean import LeanModel
 
-FORMAT = "draftlab-head-1"
+FORMATS = ("draftlab-head-1", "draftlab-head-2")
 SHIPPED = Path(__file__).with_name("weights")
 
 
@@ -33,11 +34,11 @@ def as_llama(target: Model) -> LeanModel:
 
 def save_head(path: Path, weights: Mapping[str, Tensor], target: LeanModel, report: Any) -> None:
     stored = {name: weight.detach().cpu().contiguous() for name, weight in weights.items()}
-    for name in MATRICES:
+    for name in matrices(weights):
         scales = stored[name].abs().amax(dim=1, keepdim=True).clamp(min=1e-8) / 127
         stored[name], stored[f"{name}.scales"] = (stored[name] / scales).round().char(), scales
     metadata = {
-        "format": FORMAT,
+        "format": FORMATS[-1],
         "target": target.card.name,
         "fingerprint": target.llama.fingerprint,
         "report": json.dumps(report),
@@ -60,24 +61,31 @@ def read_metadata(path: Path) -> dict[str, str]:
             metadata: dict[str, str] = file.metadata() or {}
     except (OSError, SafetensorError) as error:
         raise Refusal(f"{path} cannot be read as a head: {error}") from error
-    if metadata.get("format") != FORMAT:
-        raise Refusal(f"{path} is not a head in the format {FORMAT}.")
+    if metadata.get("format") not in FORMATS:
+        raise Refusal(f"{path} is not a head in the format {' or '.join(FORMATS)}.")
     return metadata
 
 
-def load_head(path: Path, target: Model) -> HeadModel:
+def its_target(path: Path, target: Model) -> LeanModel:
+    """The target, unless the head at `path` was trained for another."""
     metadata, lean = read_metadata(path), as_llama(target)
     if metadata["fingerprint"] != lean.llama.fingerprint:
         raise Refusal(
             f"{path.name} was trained for {metadata['target']}, and the weights of "
             f"{target.card.name} are different."
         )
-    return HeadModel(lean, read_weights(path))
+    return lean
+
+
+def load_head(path: Path, target: Model) -> HeadModel:
+    lean, weights = its_target(path, target), read_weights(path)
+    # Format 1 has no pointer, and gets one that never points.
+    return HeadModel(lean, new_pointer(len(weights["fuse"]), eagerness=-1e4) | weights)
 
 
 def read_weights(path: Path) -> dict[str, Tensor]:
     weights = load_file(path)
-    for name in MATRICES:
+    for name in [name for name in weights if f"{name}.scales" in weights]:
         weights[name] = weights[name].float() * weights.pop(f"{name}.scales")
     return weights
 

@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from core.head.network import MATRICES, HeadNetwork
+from core.draft import Draft
+from core.head.network import SHARPNESS, HeadNetwork, matrices
+from core.head.pointer import NOTE_WIDTH, pointer_scores
 from core.models.base import Pass, Session
 from core.models.lean import LeanModel, LeanSession, Runners
 from core.sampling import Logits
@@ -20,7 +23,7 @@ class HeadModel:
             name="MTP head",
             revision=None,
             precision="int8" if backend.packs else target.card.precision,
-            parameters=sum(weights[name].numel() for name in MATRICES),
+            parameters=sum(weights[name].numel() for name in matrices(weights)),
             layers=1,
         )
         network = HeadNetwork(target.llama, weights, backend.linear(int8=True))
@@ -45,5 +48,16 @@ class HeadSession(LeanSession):
     def _forward(self, work: Pass) -> Logits:
         # Text follows the target's real features. Guesses follow the head's own.
         real = slice(max(0, work.start - 1), min(work.end - 1, len(self._target.text)))
-        self.runner.features[real] = self._target.runner.features[real]
+        self.runner.features[real, :-NOTE_WIDTH] = self._target.runner.features[real]
         return super()._forward(work)
+
+    def _read(self, text: list[int], draft: Draft, outputs: int) -> Logits:
+        logits = super()._read(text, draft, outputs)
+        if outputs:
+            tokens = np.array(text + [guess.token for guess in draft])
+            notes = self.runner.features[: len(tokens), -NOTE_WIDTH:].float().cpu().numpy()
+            asking, read = slice(-outputs, None), slice(len(text))
+            scores = pointer_scores(notes[asking], tokens[asking], notes[read], tokens[read])
+            for row, odds in zip(logits, scores, strict=True):
+                np.logaddexp.at(row, tokens[1 : len(text)], odds)
+        return logits * SHARPNESS

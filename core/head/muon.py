@@ -9,14 +9,14 @@ import torch
 from torch import Tensor
 
 MOMENTUM = 0.9
-WEIGHT_DECAY = 0.1
+WEIGHT_DECAY = 0.5
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:
-    """Newton-Schulz iteration. Doing each half of the rows apart halves its cost."""
+    """Newton-Schulz iteration. Doing each quarter of the rows apart quarters its cost."""
     if matrix.shape[0] > matrix.shape[1]:
         return orthogonalised(matrix.T).T
-    x: Tensor = matrix.unflatten(0, (2, -1))
+    x: Tensor = matrix.unflatten(0, (math.gcd(len(matrix), 4), -1))
     x = x / (x.norm(dim=(1, 2), keepdim=True) + 1e-12)
     for _ in range(5):
         gram = x @ x.mT

@@ -65,12 +65,12 @@ class FixedRunner(Runner):
         branches = [np.flatnonzero(work.visible[leaf, work.start :]).tolist() for leaf in leaves]
 
         def in_layer(index: int) -> Attend:
-            def attend(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+            def attend(queries: Tensor, new: Tensor) -> Tensor:
                 attended = torch.zeros_like(queries)
                 for rows in branches:
                     as_chain = attend_cached(self.cache, positions[rows], mask)(index)
-                    attended[:, rows] = as_chain(queries, keys[:, rows], values[:, rows])[:, rows]
-                self.cache[index].index_copy_(3, slots, torch.stack([keys, values]).transpose(2, 3))
+                    attended[:, rows] = as_chain(queries, new[:, rows])[:, rows]
+                self.cache[index].index_copy_(2, slots, new.transpose(1, 2))
                 return attended
 
             return attend

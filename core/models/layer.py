@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -9,9 +10,11 @@ from torch.nn.functional import rms_norm, scaled_dot_product_attention, silu
 
 from core.models.linear import Linear
 
-# (queries, keys, values) -> attended values, all [batch, tokens, heads, head_size].
+# (queries, key heads then value heads) -> attended values, all [batch, tokens, heads, head_size].
 # The caller decides where earlier keys and values live: a cache, or the training batch.
-Attend = Callable[[Tensor, Tensor, Tensor], Tensor]
+Attend = Callable[[Tensor, Tensor], Tensor]
+
+_ZERO = torch.zeros(())
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,11 @@ class Shape:
         """How many query heads share one key head."""
         return self.heads // self.key_heads
 
+    @cached_property
+    def shortest(self) -> Tensor:
+        """The length that `norm_epsilon` gives a vector of zeros."""
+        return torch.tensor((self.width * self.norm_epsilon) ** 0.5)
+
 
 @dataclass(frozen=True)
 class Layer:
@@ -39,33 +47,37 @@ class Layer:
     down: Linear
 
     def __call__(self, x: Tensor, rotation: Tensor, attend: Attend) -> Tensor:
+        # The products flush the CPU's caches, which makes every other call dear. So few are made.
         shape = self.shape  # x: [batch, tokens, width]
-        turned = shape.heads + shape.key_heads
         projected = self.query_key_value(normalise(x, self.attention_norm, shape))
-        projected = projected.unflatten(2, (-1, shape.head_size))
-        rotated = rotate(projected[:, :, :turned], rotation)
-        attended = attend(
-            rotated[:, :, : shape.heads], rotated[:, :, shape.heads :], projected[:, :, turned:]
-        )
-        x = x + self.attention_out(attended.flatten(2))
-        gate, up = self.gate_up(normalise(x, self.feed_norm, shape)).chunk(2, dim=2)
-        return x + self.down(silu(gate) * up)
+        heads = rotated(projected.view(*x.shape[:2], -1, shape.head_size), rotation)
+        attended = attend(*heads.split_with_sizes((shape.heads, 2 * shape.key_heads), 2))
+        x = self.attention_out(attended.flatten(2)).add_(x)
+        gate, up = self.gate_up(normalise(x, self.feed_norm, shape)).chunk(2, 2)
+        return self.down(silu(gate).mul_(up)).add_(x)
 
 
 def normalise(x: Tensor, scale: Tensor | None, shape: Shape) -> Tensor:
-    return rms_norm(x, (shape.width,), scale, shape.norm_epsilon)
+    if scale is None or not x.is_cpu or x.dtype != torch.float32:
+        return rms_norm(x, (shape.width,), scale, shape.norm_epsilon)
+    # The same, in half the calls that torch makes for it on a CPU.
+    length = torch.linalg.vector_norm(x, dim=2, keepdim=True).hypot(shape.shortest)
+    return torch.addcdiv(_ZERO, x * scale, length, value=shape.width**0.5)
 
 
-def rotation_at(positions: Tensor, frequencies: Tensor) -> Tensor:
-    """Rotary position embeddings as unit complex numbers: [tokens, 1, head_size / 2]."""
+def rotation_at(positions: Tensor, frequencies: Tensor, shape: Shape) -> Tensor:
+    """Rotary position embeddings as unit complex numbers: [tokens, all heads, head_size / 2]."""
+    turned = shape.heads + shape.key_heads
+    is_turned = torch.arange(turned + shape.key_heads, device=positions.device) < turned  # no value
     angles = positions[:, None, None] * frequencies
-    return torch.complex(angles.cos(), angles.sin())
+    return torch.complex(angles.cos(), angles.sin()).where(is_turned[:, None], 1)
 
 
-def rotate(x: Tensor, rotation: Tensor) -> Tensor:
-    """Turn each pair of neighbouring channels, in one complex multiplication."""
-    pairs = torch.view_as_complex(x.float().unflatten(3, (-1, 2)))
-    return torch.view_as_real(pairs * rotation).flatten(3).to(x.dtype)
+def rotated(x: Tensor, rotation: Tensor) -> Tensor:
+    """Turn each pair of neighbouring channels, in one complex multiplication. Overwrites `x`."""
+    wide = x.float()
+    torch.view_as_complex(wide.view(*x.shape[:3], -1, 2)).mul_(rotation)
+    return wide.to(x.dtype)
 
 
 def additive_mask(visible: Tensor, shape: Shape, dtype: torch.dtype) -> Tensor:
@@ -74,9 +86,10 @@ def additive_mask(visible: Tensor, shape: Shape, dtype: torch.dtype) -> Tensor:
     return mask[:, None].expand(-1, shape.group, -1).flatten(0, 1)
 
 
-def attention(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) -> Tensor:
-    """Queries are [batch, tokens, heads, size]; keys and values [batch, key_heads, slots, size]."""
+def attention(queries: Tensor, cached: Tensor, mask: Tensor | None) -> Tensor:
+    """Queries are [batch, tokens, heads, size]; `cached` is [batch, 2 * key_heads, slots, size]."""
     batch, tokens, heads, size = queries.shape
+    keys, values = cached.chunk(2, 1)
     key_heads = keys.shape[1]
     # Heads that share a key head are folded into the token axis, so that no key is copied.
     folded = queries.view(batch, tokens, key_heads, -1).transpose(1, 2)

@@ -36,6 +36,7 @@ class Llama:
             config.head_dim,
             config.rms_norm_eps,
         )
+        self.feature_width = 2 * self.shape.width
         self.embeddings: Tensor = body.embed_tokens.weight.to(device, copy=True)
         tied = source.lm_head.weight is body.embed_tokens.weight
         self.output_weights: Tensor = self.embeddings if tied else source.lm_head.weight.to(device)
@@ -54,7 +55,7 @@ class Llama:
     def _layer(self, layer: Any, backend: Backend, int8: bool) -> Layer:
         attend, feed, linear = layer.self_attn, layer.mlp, backend.linear(int8)
         query_key = torch.cat([attend.q_proj.weight, attend.k_proj.weight])
-        # transformers pairs channel i with i + half; `rotate` wants each pair side by side.
+        # transformers pairs channel i with i + half; `rotated` wants each pair side by side.
         paired = query_key.unflatten(0, (-1, 2, self.shape.head_size // 2)).transpose(1, 2)
         return Layer(
             self.shape,
@@ -79,7 +80,7 @@ class Llama:
         The output needs only the first. The second still holds what the model plans to say
         after the next token, which the trained head uses.
         """
-        rotation = rotation_at(positions, self.frequencies)
+        rotation = rotation_at(positions, self.frequencies, self.shape)
         x = inner = self.embeddings[tokens].to(self.dtype)
         for index, layer in enumerate(self.layers):
             if index == len(self.layers) * 3 // 4:

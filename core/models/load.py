@@ -46,7 +46,12 @@ def load_pair(
     target, end_tokens = load_model(target_name, target_folder, backend, is_target=True)
     head = find_head(target, choice.head) if drafter in (None, "mtp", "auto") else None
     draft = None
-    if draft_name and draft_folder and not (head and drafter == "auto"):
+    needs_draft = draft_folder and (
+        not (head and drafter == "auto")
+        # Only on a CPU, and only if it is far smaller, can a whole model outrun a head.
+        or (backend.device == "cpu" and 6 * _size(draft_folder) < _size(target_folder))
+    )
+    if draft_name and draft_folder and needs_draft:
         progress(f"Loading {Path(draft_name).name}", None)
         draft, _ = load_model(draft_name, draft_folder, backend, is_target=False)
     vocabulary = TokenizerVocabulary(tokenizer, end_tokens)
@@ -55,8 +60,12 @@ def load_pair(
         return replace(pair, costs=EAGER_GPU_COSTS)
     if drafter in (None, "auto"):
         progress("Timing passes", None)
-        return replace(pair, costs=measure_costs(target, draft))
+        return replace(pair, costs=measure_costs(target, draft, head))
     return pair
+
+
+def _size(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.glob("*.safetensors"))
 
 
 def load_model(

@@ -17,6 +17,7 @@ class Network(Protocol):
     """The lean Llama, or a trained head."""
 
     shape: Shape
+    feature_width: int
     device: str
     dtype: torch.dtype
 
@@ -41,21 +42,20 @@ class Network(Protocol):
 
 
 def new_cache(network: Network, slots: int, batch: int = 1) -> Tensor:
-    """[layers, keys or values, batch, key_heads, slots, head_size]"""
+    """[layers, batch, key heads then value heads, slots, head_size]"""
     shape = network.shape
-    size = (len(network.layers), 2, batch, shape.key_heads, slots, shape.head_size)
+    size = (len(network.layers), batch, 2 * shape.key_heads, slots, shape.head_size)
     return torch.zeros(size, device=network.device, dtype=network.dtype)
 
 
 def attend_cached(cache: Tensor, slots: Tensor, mask: Tensor | None) -> Callable[[int], Attend]:
     """Attention that first writes the new keys and values into their `slots` of the cache."""
-    halves = cache.flatten(0, 1).unbind()
+    layers = cache.unbind()
 
     def in_layer(index: int) -> Attend:
-        def attend(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-            all_keys = halves[2 * index].index_copy_(2, slots, keys.transpose(1, 2))
-            all_values = halves[2 * index + 1].index_copy_(2, slots, values.transpose(1, 2))
-            return attention(queries, all_keys, all_values, mask)
+        def attend(queries: Tensor, new: Tensor) -> Tensor:
+            cached = layers[index].index_copy_(2, slots, new.transpose(1, 2))
+            return attention(queries, cached, mask)
 
         return attend
 
@@ -66,7 +66,7 @@ class Runner:
     def __init__(self, network: Network, slots: int) -> None:
         self.network = network
         self.cache = new_cache(network, slots)
-        self.features = self.cache.new_zeros(slots, 2 * network.shape.width)
+        self.features = self.cache.new_zeros(slots, network.feature_width)
 
     def forward(self, work: Pass) -> Logits:
         inputs, visible = self.describe(work)

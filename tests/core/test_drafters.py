@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from core.costs import PassCosts
+from core.drafters.lookup import LookupDrafter
 from core.errors import Refusal
 from core.run import Run
 from core.settings import Settings
@@ -63,6 +64,26 @@ def test_timings_never_change_what_auto_writes_for_a_seed(rule):
     if rule is None:
         assert runs[0].totals.target_passes < runs[1].totals.target_passes
         assert runs[0].tokens == tokens(pairs[0], [0], drafter="none", seed=5)
+
+
+@pytest.mark.parametrize("filters", [{}, {"top_k": 3}, {"top_p": 0.7}], ids=str)
+def test_auto_foresees_every_sampled_token_when_its_model_is_the_target(filters, monkeypatch):
+    monkeypatch.setattr(LookupDrafter, "predict", lambda *_: None)
+    rows = np.random.default_rng(0).dirichlet(np.full(8, 3), size=8)
+    run = Run(toy_pair(rows, rows), [0], Settings("auto", seed=0, temperature=1.5, **filters))
+    firsts = [(r.draft[0].token, r.tokens[0]) for r in run if r.draft]
+    assert len(firsts) > 10
+    assert all(guess == picked for guess, picked in firsts)
+
+
+@pytest.mark.parametrize(
+    ("head", "draft_model", "title"),
+    [(0.06, 0.35, "trained MTP head"), (0.03, 0.08, "smaller model"), (0.9, 0.9, None)],
+)
+def test_auto_takes_the_drafter_that_pays_best_at_its_cost(head, draft_model, title):
+    pair = replace(random_pair(0), costs=PassCosts(head=head, draft_model=draft_model))
+    model = Run(pair, [0], Settings("auto")).drafter.model
+    assert (model and model.title) == title
 
 
 def test_a_run_reports_the_seed_that_repeats_it():

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 import torch
+from scipy.stats import kstest
 from transformers import TemperatureLogitsWarper, TopKLogitsWarper, TopPLogitsWarper
 
-from core.chance import SeededChance
+from core.chance import RacedChance, SeededChance
 from core.sampling import Sampling
 
 
@@ -28,8 +29,17 @@ def test_very_low_temperatures_take_the_top_token(temperature):
     assert Sampling(temperature).distribution(logits).tolist() == [0, 1, 0]
 
 
-def test_seeded_picks_follow_the_distribution():
-    chance, probs = SeededChance(0), np.array([0, 0.2, 0, 0.8, 0])
-    counts = np.bincount([chance.pick(probs) for _ in range(4000)], minlength=5)
-    np.testing.assert_allclose(counts / 4000, probs, atol=0.02)
-    assert counts[[0, 2, 4]].sum() == 0
+@pytest.mark.parametrize("chance", [SeededChance(0), RacedChance(0, 5)], ids=["drawn", "raced"])
+def test_a_pick_is_where_a_uniform_draw_lands_in_the_distribution(chance):
+    probs = np.array([0, 0.2, 0, 0.7, 0.1])
+    picks, draws = zip(*((chance.pick(probs), chance.last_draw) for _ in range(4000)), strict=True)
+    assert kstest(draws, "uniform").pvalue > 0.01
+    assert list(picks) == np.searchsorted(probs.cumsum(), draws, side="right").tolist()
+
+
+def test_looking_at_future_luck_changes_no_pick():
+    curious, blind, probs = RacedChance(3, 50), RacedChance(3, 50), np.full(50, 0.02)
+    foreseen = [int(curious.waits(ahead).argmin()) for ahead in (2, 0, 1)]
+    picks = [curious.pick(probs) for _ in range(9)]
+    assert picks == [blind.pick(probs) for _ in range(9)]
+    assert foreseen == [picks[2], picks[0], picks[1]]

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,19 +8,20 @@ from safetensors.torch import load_file
 
 from core.draft import Draft
 from core.errors import Refusal
-from core.head import file, train
+from core.head import file, pointer, start, train
 from core.head.model import HeadModel
-from core.head.network import HeadNetwork
+from core.head.network import SHARPNESS, HeadNetwork
 from core.head.objective import unrolled
 from core.models import backend
 from core.models.load import load_pair
 from core.presets import ModelChoice
 from core.run import Run
+from core.sampling import Sampling
 from core.settings import Settings
-from tests.tiny import nudged, save_tiny, tiny_model, tiny_source
+from tests.tiny import byte_tokenizer, nudged, save_tiny, tiny_model, tiny_source
 from tests.toys import tokens
 
-RECIPE = train.Recipe(conversations=40, epochs=16)
+RECIPE = train.Recipe(conversations=40, epochs=16, rate=2e-2)
 
 
 def trained(folder, work, recipe=RECIPE):
@@ -54,6 +56,7 @@ def test_drafting_computes_what_training_taught(head, tiny_folder, monkeypatch):
     pair = load_pair(ModelChoice(target=tiny_folder), "none")
     pair.vocabulary.end_tokens = frozenset()
     weights = file.read_weights(head[0])
+    weights["pointer_bias"][pointer.EAGERNESS] = -3  # so that a fault in the pointer shows
     pair = replace(pair, head=HeadModel(pair.target, weights))
     network = HeadNetwork(pair.target.llama, weights, pair.target.backend.linear())
     run = Run(pair, "Hello there, how are you?", Settings("mtp", draft_length=3, seed=0))
@@ -63,9 +66,13 @@ def test_drafting_computes_what_training_taught(head, tiny_folder, monkeypatch):
     session = pair.target.start(len(text))
     session.score(text, Draft())
     batch = {"tokens": torch.tensor([text]), "features": session.runner.features[None].clone()}
-    for guess, features in zip(last.draft, unrolled(network, batch, [1, 1, 1]), strict=True):
-        expected = network.logits(features[:, len(last.context) - 2])[0]
-        np.testing.assert_allclose(guess.belief.logits, expected, atol=1e-3)
+    # Training starts at the second token. Drafting pairs the first with its own features.
+    batch = {name: torch.cat([column[:, :1], column], 1) for name, column in batch.items()}
+    for guess, taught in zip(last.draft, unrolled(network, batch, [1, 1, 1]), strict=True):
+        every_token = torch.arange(257).expand(1, taught.features.shape[1], -1)
+        expected = taught.chances(every_token)[0, len(last.context) - 1]
+        drafted = Sampling(SHARPNESS).distribution(guess.belief.logits)
+        np.testing.assert_allclose(drafted, expected, rtol=2e-3, atol=1e-9)
 
 
 def test_interrupted_training_resumes_to_the_same_head(head, tiny_folder, tmp_path, monkeypatch):
@@ -84,6 +91,51 @@ def test_interrupted_training_resumes_to_the_same_head(head, tiny_folder, tmp_pa
     resumed, _ = trained(tiny_folder, tmp_path)
     assert len(steps) == 63 + 5  # only the steps since the last checkpoint are repeated
     torch.testing.assert_close(load_file(resumed), load_file(head[0]))
+
+
+def first_beliefs(folder, head, prompt="Hello there, hello there, hello"):
+    pair = load_pair(ModelChoice(target=folder, head=head), "mtp")
+    pair.vocabulary.end_tokens = frozenset()
+    run = Run(pair, prompt, Settings("mtp", draft_length=1, temperature=0, max_tokens=12))
+    return np.array([finished.draft[0].belief.raw for finished in run if finished.draft])
+
+
+def test_the_pointer_reaches_tokens_that_the_head_cannot_say(tiny_folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(start, "COMMON_TOKENS", 4)
+    out, _ = trained(tiny_folder, tmp_path, replace(RECIPE, conversations=4, epochs=1))
+    assert ((first_beliefs(tiny_folder, out) > 0).sum(1) > 4).all()
+
+
+def test_a_head_of_format_1_guesses_as_it_did(monkeypatch, tiny_folder):
+    monkeypatch.setattr(backend, "CAN_PACK", False)
+    saved = Path(__file__).with_name("format-1.safetensors")
+    expected = np.loadtxt(saved.with_suffix(".txt"))  # its top probabilities, from that release
+    np.testing.assert_allclose(first_beliefs(tiny_folder, saved).max(1), expected, rtol=1e-3)
+
+
+def test_a_head_is_narrower_than_a_wide_target(tiny_folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(start, "WIDEST", 16)
+    out, _ = trained(tiny_folder, tmp_path, replace(RECIPE, conversations=4, epochs=1))
+    assert load_file(out)["down"].shape[0] == 16
+    pair = load_pair(ModelChoice(target=tiny_folder, head=out))
+    plain = tokens(pair, "Hello", drafter="none", temperature=0)
+    assert tokens(pair, "Hello", drafter="mtp", temperature=0) == plain
+
+
+def test_a_head_carries_over_to_a_sister_model(head, tiny_folder, tmp_path, monkeypatch):
+    """The sister is the same model with its channels shuffled, which a linear map undoes."""
+    source, order = tiny_source(vocab_size=257, eos_token_id=256), torch.randperm(32)
+    for name, weight in source.named_parameters():
+        writes = "o_proj" in name or "down_proj" in name
+        weight.data = (weight[order] if writes else weight[..., order]).contiguous()
+    sister = save_tiny(tmp_path / "sister", source)
+    monkeypatch.chdir(Path(tiny_folder).parent)  # a head knows a local target by its folder's name
+    recipe = replace(RECIPE, epochs=0.01, start_from=head[0])
+    carried = trained(sister, tmp_path, recipe)[1]["acceptance_by_depth"][0]
+    assert carried == pytest.approx(head[1]["acceptance_by_depth"][0], abs=0.015)
+
+    with pytest.raises(Refusal, match="tokenizer"):
+        trained(save_tiny(tmp_path / "other", source, byte_tokenizer(True)), tmp_path / "w", recipe)
 
 
 def test_a_head_refuses_any_other_target(head, tmp_path):

@@ -1,0 +1,105 @@
+"""llama.cpp's ways to decode with a 16-bit target, each at its best settings."""
+
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+import torch
+
+from benchmarks.contenders import Decoder, Trial
+from core.models.download import model_folder
+from core.settings import Settings
+
+TRIAL_TOKENS = 40
+
+
+@dataclass(frozen=True)
+class Checkout:
+    """llama.cpp's source, with a release build of `llama-server` in `build`."""
+
+    folder: Path
+
+    def converted(self, name: str, precision: str) -> Path:
+        path = self.folder / "models" / f"{Path(name).name}-{precision}.gguf"
+        if not path.exists():
+            source, partial = model_folder(name, lambda *_: None), path.with_suffix(".partial")
+            script = self.folder / "convert_hf_to_gguf.py"
+            command = [sys.executable, script, source, "--outtype", precision, "--outfile", partial]
+            subprocess.run([str(part) for part in command], check=True)
+            partial.rename(path)
+        return path
+
+    @contextmanager
+    def serving(self, target: str, options: str) -> Iterator[Decoder]:
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        command = [str(self.folder.resolve() / "build/bin/llama-server"), *options.split()]
+        command += f"-m {self.converted(target, 'f16').name} --host 127.0.0.1 --port {port}".split()
+        command += f"-t {torch.get_num_threads()} -c 1024 -np 1 --cache-ram 0 -lv 1".split()
+        client = httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=None, trust_env=False)
+
+        def decode(prompt: list[int], settings: Settings) -> list[int]:
+            request = {"prompt": prompt, "n_predict": settings.max_tokens, "seed": settings.seed}
+            request |= {"cache_prompt": False, "return_tokens": True}
+            sampling = {"temperature": settings.temperature, "samplers": ["temperature"]}
+            reply = client.post("/completion", json=request | sampling).raise_for_status()
+            return list(reply.json()["tokens"])
+
+        with client, subprocess.Popen(command, cwd=self.folder / "models") as server:
+            try:
+                _wait_until_ready(server, client)
+                decode([1, 2, 3], Settings(max_tokens=2, seed=0))  # warms it up
+                yield decode
+            finally:
+                server.terminate()
+
+
+def _wait_until_ready(server: subprocess.Popen[bytes], client: httpx.Client) -> None:
+    while server.poll() is None:
+        with suppress(httpx.ConnectError):
+            if client.get("/health").is_success:
+                return
+        time.sleep(0.1)
+    raise SystemExit(f"llama-server stopped with status {server.returncode}.")
+
+
+def llama_cpp_modes(
+    checkout: Checkout, target: str, draft: str, trial: Trial, servers: ExitStack
+) -> dict[str, Decoder]:
+    """Each mode's options are chosen one after another, by trial."""
+
+    def tuned(options: str, *choices: list[str]) -> str:
+        def seconds(choice: str) -> float:
+            with checkout.serving(target, f"{options} {choice}") as decode:
+                return trial.seconds_a_token(f"{options} {choice}", decode, TRIAL_TOKENS)
+
+        for alternatives in choices:
+            options += " " + min(alternatives, key=seconds)
+        return options.strip()
+
+    plain = tuned("", ["-fa on", "-fa off"])
+    drafts = [f"-md {checkout.converted(draft, kind).name}" for kind in ("f16", "q8_0")]
+    lengths = [
+        f"--spec-draft-n-max {most} --spec-draft-p-min {surest}"
+        for most, surest in ((3, 0), (3, 0.5), (7, 0.7))
+    ]
+    matches = [
+        f"--spec-ngram-simple-size-n {match} --spec-ngram-simple-size-m {copied}"
+        for match, copied in ((2, 3), (3, 3), (3, 7))
+    ]
+    drafting = f"{plain} --spec-type draft-simple --spec-draft-sampling probabilistic"
+    modes = {
+        "plain": plain,
+        "draft model": tuned(drafting, drafts, lengths),
+        "n-gram": tuned(f"{plain} --spec-type ngram-simple", matches),
+    }
+    return {
+        f"llama.cpp {mode} (`{options}`)": servers.enter_context(checkout.serving(target, options))
+        for mode, options in modes.items()
+    }
