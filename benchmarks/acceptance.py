@@ -24,7 +24,7 @@ def main(preset: str = "smol-360m", tokens: int = 64) -> None:
 
 
 def _report(name: str, totals: Totals) -> None:
-    print(f"{name}: {totals.accepted} of {totals.tested} ({totals.accepted / totals.tested:.1%})")
+    print(f"{name}: {totals.accepted} of {totals.tested} ({totals.acceptance:.1%})")
 
 
 if __name__ == "__main__":

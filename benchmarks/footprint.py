@@ -1,6 +1,7 @@
 """`python -m benchmarks.footprint`: load time, memory, the cost of tracing, and scaling."""
 
 import resource
+import sys
 from collections import deque
 from statistics import median
 from time import perf_counter
@@ -16,7 +17,8 @@ PROMPT = "Explain how a bicycle's gears work."
 
 
 def peak_gigabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
 
 
 def tracing_cost(pair: Pair, settings: Settings) -> float:

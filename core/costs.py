@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.draft import Draft, Guess
+from core.draft import Draft
 from core.models.base import Head, Model, Session
 from core.sampling import GREEDY, Prediction
 from core.settings import MAX_DRAFT_LENGTH
@@ -28,8 +28,7 @@ EAGER_GPU_COSTS = PassCosts((1.0,) * (MAX_DRAFT_LENGTH + 1), draft_model=1.0, he
 
 def filler_draft(length: int) -> Draft:
     """A chain to time: a pass costs the same whatever its tokens are."""
-    belief = Prediction(np.zeros(1), GREEDY)
-    return Draft(Guess(0, node - 1, belief, belief, None, 1.0) for node in range(length))
+    return Draft.chain([(0, Prediction(np.zeros(1), GREEDY))] * length)
 
 
 def time_passes(model: Model, widths: list[int], repeats: int, context: int = 8) -> list[float]:

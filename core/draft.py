@@ -26,6 +26,14 @@ class Guess:
 class Draft(list[Guess]):
     """Guesses in drawing order, so a parent precedes its children. An index is called a node."""
 
+    @classmethod
+    def chain(cls, guesses: Iterable[tuple[int, Prediction]]) -> "Draft":
+        """From tokens that are already chosen, each with the belief that it came from."""
+        return cls(
+            Guess(token, node - 1, belief, belief, None, 1.0)
+            for node, (token, belief) in enumerate(guesses)
+        )
+
     @property
     def is_chain(self) -> bool:
         return all(guess.parent == node - 1 for node, guess in enumerate(self))

@@ -6,7 +6,7 @@ from time import perf_counter
 from typing import Any
 
 from core.pair import Pair
-from core.run import Run
+from core.run import Run, Totals
 from core.settings import Settings
 from core.wording import count, percent
 
@@ -98,6 +98,6 @@ def _why(plain: Lane, speculative: Lane, speedup: float) -> str:
         return f"{balance} The drafter made no guesses."
     drafting = totals["seconds"]["draft"] / speculative["seconds"]
     return (
-        f"{balance} With {percent(totals['accepted'] / totals['tested'])} of tested guesses "
+        f"{balance} With {percent(Totals(**totals).acceptance)} of tested guesses "
         f"accepted, that did not repay drafting ({percent(drafting)} of the time) and wider passes."
     )

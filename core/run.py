@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from core.catalogue import DRAFTERS, RULES, check_combination, rule_name
 from core.chance import Chance, RacedChance, SeededChance
 from core.decode import PHASES, Round, decode
+from core.drafters.base import Drafter
 from core.errors import Refusal
 from core.pair import Pair
 from core.settings import (
@@ -28,6 +29,10 @@ class Totals:
     accepted: int = 0
     tested: int = 0  # positions kept, and the first one not kept
     seconds: dict[str, float] = field(default_factory=lambda: dict.fromkeys(PHASES, 0.0))
+
+    @property
+    def acceptance(self) -> float:
+        return self.accepted / self.tested if self.tested else 0.0
 
     def add(self, finished: Round) -> None:
         self.tokens += len(finished.tokens)
@@ -68,20 +73,23 @@ class Run:
     """Iterate over it for its rounds. Its caches and its randomness are its own."""
 
     def __init__(
-        self, pair: Pair, prompt: str | list[int], settings: Settings, chance: Chance | None = None
+        self,
+        pair: Pair,
+        prompt: str | list[int],
+        settings: Settings,
+        chance: Chance | None = None,
+        kind: type[Drafter] | None = None,  # a drafter that is in no catalogue
     ) -> None:
         check_combination(settings)
-        card, kind = pair.target.card, DRAFTERS[settings.drafter]
+        card, kind = pair.target.card, kind or DRAFTERS[settings.drafter]
         if reason := kind.missing(pair):
             raise Refusal(reason)
-        if settings.branches > 1:
-            for model in (pair.target, pair.draft if kind.name == "model" else None):
-                if model and not model.card.scores_trees:
-                    raise Refusal(f"{model.card.name} cannot score a tree: use one branch.")
         seed = secrets.randbelow(1_000_000) if settings.seed is None else settings.seed
         raw = settings.raw or not pair.vocabulary.can_chat
         self.pair = pair
-        self.settings = replace(settings, seed=seed, rule=rule_name(settings), raw=raw)
+        self.settings = replace(
+            settings, drafter=kind.name, seed=seed, rule=rule_name(settings), raw=raw
+        )
         self.prompt = encode_prompt(pair, prompt, settings) if isinstance(prompt, str) else prompt
         self.prompt_text = prompt if isinstance(prompt, str) else pair.vocabulary.decode(prompt)
         self.rule = RULES[rule_name(settings)](settings.rule_param)
@@ -89,9 +97,12 @@ class Run:
         self.totals = Totals()
 
         self._limit = min(settings.max_tokens, card.context_limit - len(self.prompt))
-        slots = len(self.prompt) + self._limit + SPARE_SLOTS
-        target = pair.target.start(slots)
-        self.drafter = kind(pair, self.settings, target, slots)
+        self.slots = len(self.prompt) + self._limit + SPARE_SLOTS
+        target = pair.target.start(self.slots)
+        self.drafter = kind(pair, self.settings, target, self.slots)
+        for model in (card, self.drafter.card):
+            if settings.branches > 1 and model and not model.scores_trees:
+                raise Refusal(f"{model.name} cannot score a tree: use one branch.")
         self._rounds = decode(
             self.prompt,
             self._limit,

@@ -24,7 +24,7 @@ from core.experiments.forecast import Chosen, Counted, Forecasts, Race, forecast
 from core.experiments.result import Name
 from core.settings import MAX_DRAFT_LENGTH
 from core.theory.speedup import best_draft_length, operations, speedup, tokens_a_pass
-from core.theory.waterfall import acceptance_of, drafter_cost_of, waterfall
+from core.theory.waterfall import drafter_cost_of, waterfall
 from core.wording import count, percent
 from lessons.measurements import recorded
 
@@ -100,7 +100,7 @@ def _sliders(acceptance: float, length: int, drafter_cost: float, width_cost: fl
 
 
 def _last_run(run: LastRun) -> View:
-    rate, length = acceptance_of(run.totals), run.settings.longest_draft
+    rate, length = run.totals.acceptance, run.settings.longest_draft
     return {
         "text": f"Your last run ({run.drafter_title}, measured on {run.hardware}) accepted "
         f"{percent(rate)} of tested guesses, with up to {length} a round.",
@@ -153,7 +153,7 @@ def _map(chosen: Guesses) -> Spec:
     here = points("this set-up", [chosen.acceptance], [chosen.draft_length], INK, "circle")
     traces = [heat, ridge, here]
     if run := chosen.last_run:
-        place = [acceptance_of(run.totals)], [run.settings.longest_draft]
+        place = [run.totals.acceptance], [run.settings.longest_draft]
         traces.append(points("your last run", *place, CORRECTION, "star", cliponaxis=False))
     return chart(
         "Speed-up by acceptance and draft length",

@@ -64,8 +64,10 @@ class AutoDrafter(Drafter):
         self.hope = ACCEPTANCE[kind or HeadDrafter]
         if self.model:
             self.card, self.session = self.model.card, self.model.session
-        card = pair.target.card
-        trees = card.scores_trees and card.trees_are_cheap and settings.rule != "block"
+        cards = (pair.target.card, self.card or pair.target.card)
+        trees = (
+            all(c.scores_trees and c.trees_are_cheap for c in cards) and settings.rule != "block"
+        )
         self.candidates = MAX_BRANCHES if trees else 1
         self.copying = False
         self.chance: Chance | None = None

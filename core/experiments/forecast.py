@@ -26,7 +26,6 @@ from core.race import race
 from core.run import Run, Totals
 from core.settings import MAX_DRAFT_LENGTH, MAX_NEW_TOKENS, Settings
 from core.theory.speedup import run_speedup, speedup
-from core.theory.waterfall import acceptance_of
 
 PROMPT = "Write a Python function that checks whether a number is prime."
 SETTINGS = Settings(draft_length=3, temperature=0, max_tokens=64, seed=1)
@@ -108,7 +107,7 @@ def _forecast(pair: Pair, settings: Settings) -> Generator[str, None, Forecast]:
     title = run.drafter.title
     for _ in run:  # counted, never timed
         yield f"{title}: counting accepted guesses"
-    acceptance = acceptance_of(run.totals)
+    acceptance = run.totals.acceptance
 
     yield f"{title}: timing passes"
     halfway = len(run.prompt) + len(run.tokens) // 2

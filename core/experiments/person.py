@@ -1,14 +1,10 @@
 """A person as the drafter. It is in no catalogue, since it needs someone to type."""
 
-from dataclasses import replace
-
-from core.chance import SeededChance
-from core.decode import decode
 from core.draft import Draft, Guess
 from core.drafters.base import Drafter
 from core.models.base import Session
 from core.pair import Pair
-from core.run import SPARE_SLOTS, Run
+from core.run import Run
 from core.sampling import GREEDY, Prediction, certainty, logits_of
 from core.settings import MAX_DRAFT_LENGTH, Settings
 from core.vocabulary import Vocabulary
@@ -25,8 +21,7 @@ def sure_of(token: int, vocab_size: int) -> Prediction:
 
 
 def chain_of(tokens: list[int], vocab_size: int) -> Draft:
-    beliefs = [sure_of(token, vocab_size) for token in tokens]
-    return Draft(Guess(b.top, node - 1, b, b, None, 1.0) for node, b in enumerate(beliefs))
+    return Draft.chain((token, sure_of(token, vocab_size)) for token in tokens)
 
 
 class PersonDrafter(Drafter):
@@ -54,14 +49,7 @@ class PersonRun(Run):
 
     def __init__(self, pair: Pair, prompt: str, rounds: int) -> None:
         room = rounds * (MAX_DRAFT_LENGTH + 1)
-        settings = Settings("none", temperature=0, max_tokens=room, seed=0, raw=True)
-        super().__init__(pair, prompt, settings)
-        self.settings = replace(
-            self.settings, drafter=PersonDrafter.name, draft_length=MAX_DRAFT_LENGTH
+        settings = Settings(
+            draft_length=MAX_DRAFT_LENGTH, temperature=0, max_tokens=room, seed=0, raw=True
         )
-        self.slots = len(self.prompt) + self._limit + SPARE_SLOTS
-        target, ends = pair.target.start(self.slots), pair.vocabulary.end_tokens
-        self.drafter = PersonDrafter(pair, self.settings, target, self.slots)
-        self._rounds = decode(
-            self.prompt, self._limit, ends, target, self.drafter, self.rule, GREEDY, SeededChance(0)
-        )
+        super().__init__(pair, prompt, settings, kind=PersonDrafter)

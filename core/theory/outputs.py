@@ -62,8 +62,7 @@ class Position:
         self.output = cache(self._output)
 
     def _verify(self, rule: Rule, tokens: list[int], chance: Chance) -> Verdict:
-        belief = self.draft
-        draft = Draft(Guess(t, node - 1, belief, belief, None, 1) for node, t in enumerate(tokens))
+        draft = Draft.chain((token, self.draft) for token in tokens)
         return rule.verify(draft, dict.fromkeys(range(ROOT, len(draft)), self.target), chance)
 
     def _first_token(self, rule: Rule, chance: Chance) -> tuple[int, bool]:

@@ -12,10 +12,6 @@ class Level:
     speedup: float  # once this cause, and all before it, are counted
 
 
-def acceptance_of(totals: Totals) -> float:
-    return totals.accepted / totals.tested if totals.tested else 0.0
-
-
 def drafter_cost_of(totals: Totals, draft_length: int) -> float:
     """One drafter step over one target pass, roughly: a run has no plain pass to compare with."""
     return totals.seconds["draft"] / max(1, draft_length) / totals.seconds["verify"]
@@ -29,7 +25,7 @@ def waterfall(
     verifying, drafting = totals.seconds["verify"], totals.seconds["draft"]
     return [
         Level("ideal", draft_length + 1),
-        Level("rejections", tokens_a_pass(acceptance_of(totals), draft_length)),
+        Level("rejections", tokens_a_pass(totals.acceptance, draft_length)),
         Level("short drafts, streaks", totals.tokens / totals.target_passes),
         Level("wider passes, prompt", plain_seconds / verifying),
         Level("drafting", plain_seconds / (verifying + drafting)),

@@ -86,6 +86,13 @@ def test_auto_takes_the_drafter_that_pays_best_at_its_cost(head, draft_model, ti
     assert (model and model.title) == title
 
 
+def test_auto_drafts_chains_when_its_model_cannot_score_a_tree():
+    pair = replace(random_pair(3, size=6), head=None, costs=PassCosts((1.0,) * 17, 0.01))
+    assert not all(finished.draft.is_chain for finished in Run(pair, [0], Settings("auto", seed=0)))
+    pair.draft.card = replace(pair.draft.card, scores_trees=False)
+    assert all(finished.draft.is_chain for finished in Run(pair, [0], Settings("auto", seed=0)))
+
+
 def test_a_run_reports_the_seed_that_repeats_it():
     run = Run(random_pair(1), [0], Settings()).finish()
     assert tokens(random_pair(1), [0], seed=run.settings.seed) == run.tokens

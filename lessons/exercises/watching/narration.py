@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from core.decode import PHASES, Rollback, Round
-from core.draft import ROOT, Draft, Guess
+from core.draft import ROOT, Draft
 from core.models.toy import ToyModel
 from core.pair import Pair
 from core.rules.base import Test, Verdict, comparison
@@ -104,10 +104,7 @@ class SceneNarrator:
         return event
 
     def _round(self, scene: Scene) -> Round:
-        draft = Draft()
-        for i, (token, probs) in enumerate(zip(scene.guesses, scene.draft_probs, strict=True)):
-            belief = _prediction(probs)
-            draft.append(Guess(token, i - 1, belief, belief, None, 1))
+        draft = Draft.chain(zip(scene.guesses, map(_prediction, scene.draft_probs), strict=True))
         scores = {
             node: _prediction(self._staging.filter(TARGET[last]))
             for node, last in enumerate([scene.context[-1], *scene.guesses], start=ROOT)
