@@ -112,6 +112,14 @@ export class LessonPane {
     this.#showReply();
   }
 
+  /** Its button goes while the scene loads, and may not come back, so the focus is placed anew. */
+  async replay() {
+    await this.showScene();
+    const { text } = this.#parts;
+    const place = text.querySelector(".lesson-foot .pill") ?? text.querySelector("h3");
+    /** @type {HTMLElement} */ (place).focus({ preventScroll: true });
+  }
+
   async showScene() {
     const { scene, board } = this.card;
     const turn = ++this.#turn;

@@ -1,6 +1,7 @@
 /** @import { View } from "../shared/html.js" */
 /** @import { Server } from "../shared/server.js" */
 import { html, render } from "../shared/html.js";
+import { busyView } from "../shared/status.js";
 import { Charts } from "./charts.js";
 
 /**
@@ -57,6 +58,8 @@ export class Lab extends EventTarget {
   }
 
   async open() {
+    this.root.ariaBusy = "true";
+    this.#render();
     await this.#module.prepare?.(this);
     await this.refresh();
   }
@@ -114,7 +117,8 @@ export class Lab extends EventTarget {
    * @param {string} name @param {unknown} args @param {(result: any) => void} onResult
    */
   start(name, args, onResult) {
-    this.stop();
+    // Buttons are only marked as disabled meanwhile, since a disabled one loses the focus.
+    if (this.job) return;
     delete this.failures[name];
     /** @param {string} text */
     const report = (text) => {
@@ -165,7 +169,7 @@ export class Lab extends EventTarget {
           </header>`
         }
         <div role="alert">${this.error && html`<p class="notice error">${this.error}</p>`}</div>
-        ${this.answer && this.#module.view(this)}`,
+        ${this.answer ? this.#module.view(this) : !this.error && html`<div class="opening">${busyView("Opening the lab")}</div>`}`,
       this.root,
     );
     if (this.answer) this.#module.drawn?.(this);

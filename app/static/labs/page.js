@@ -7,7 +7,7 @@ export async function mount({ root, corner, server, config }) {
   /** @type {{ name: string, question: string }[]} */
   const labs = config.labs;
   root.classList.add("labs");
-  const [menu, bench] = ["div", "main"].map((tag) => root.appendChild(document.createElement(tag)));
+  const [menu, bench] = ["div", "div"].map((tag) => root.appendChild(document.createElement(tag)));
   /** @type {ReturnType<typeof mountLab> | null} */
   let mounted = null;
 

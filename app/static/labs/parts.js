@@ -2,6 +2,7 @@
 /** @import { Lab } from "./lab.js" */
 /** @import { View } from "../shared/html.js" */
 import { html } from "../shared/html.js";
+import { progressView } from "../shared/status.js";
 
 /** @param {number} fraction */
 export const wholePercent = (fraction) => `${Math.round(100 * fraction)}%`;
@@ -98,7 +99,7 @@ export function jobStatus(lab, name) {
       lab.job?.name === name &&
       html`<span class="loading">
         <button class="pill" type="button" onClick=${() => lab.stop()}>Stop</button>
-        <progress aria-label="Working"></progress>${lab.job.text}
+        ${progressView()}${lab.job.text}
       </span>`
     }
     <div class="failure" role="alert">
@@ -118,7 +119,14 @@ export function measureHere(lab, job, values = {}) {
       lab.announce("measure", true);
     });
   return html`<div class="actions">
-    <button class="button" disabled=${Boolean(lab.job)} onClick=${measure}>Measure here</button>
+    <button
+      class="button"
+      title="Repeat the experiment on the server's own hardware"
+      aria-disabled=${Boolean(lab.job)}
+      onClick=${measure}
+    >
+      Measure here
+    </button>
     ${jobStatus(lab, job)}
   </div>`;
 }

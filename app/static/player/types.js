@@ -11,7 +11,7 @@
  * @typedef {{ length: number, guesses: string[] }} Cache
  * @typedef {{ tokens: number, target_passes: number, accepted: number, tested: number, seconds: Record<string, number> }} Totals
  * @typedef {{ token: number, label: string, text: string, origin: Origin, node?: number }} Token
- * @typedef {{ target: number, target_raw: number, is_top: boolean }} Score
+ * @typedef {{ target: number, target_raw: number, is_top: boolean, running_ratio?: number }} Score
  * @typedef {{ seq: number, round: number, say: string[], code?: Code }} Step
  *
  * @typedef {Step & { kind: "start", prompt: string, prompt_tokens: number, settings: Record<string, any>,
@@ -24,7 +24,7 @@
  * @typedef {Step & { kind: "verify", guesses: Score[], tables: Table[], mask: number[][] | null,
  *   caches: Partial<Record<Side, Cache>> }} Verify
  * @typedef {Step & { kind: "test", node: number, accepted: boolean, threshold: number | null,
- *   draw: number | null, caption: string }} Test
+ *   draw: number | null, caption: string, leftover?: number }} Test
  * @typedef {Step & { kind: "commit", node: number, origin: Origin | null, table: Table, fates: Fate[],
  *   tokens: Token[], drops: Partial<Record<Side, number[]>>, totals: Totals, agrees: boolean | null }} Commit
  * @typedef {Step & { kind: "rollback", lengths: Partial<Record<Side, number>>, seconds: Record<string, number> }} Rollback

@@ -1,5 +1,6 @@
 import { html, render } from "./html.js";
 import { Server } from "./server.js";
+import { busyView } from "./status.js";
 
 /**
  * @typedef {object} Site What every page's `mount` is given.
@@ -27,7 +28,8 @@ export async function boot(gradio) {
         <nav aria-label="Pages">${pages.map(link)}</nav>
         <div class="corner"></div>
       </header>
-      <div class="page"></div>`,
+      <div class="page"></div>
+      <div class="opening">${busyView("Opening the page")}</div>`,
     site,
   );
   const { mount } = await import(`../${module}`);

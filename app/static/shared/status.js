@@ -25,14 +25,13 @@ export async function followStatus(server, report) {
 }
 
 /** @param {Status | null} status */
-export function statusView(status) {
-  if (status?.state !== "loading") return null;
-  return html`<span class="loading">
-    <progress
-      key=${typeof status.fraction}
-      aria-label="Loading"
-      value=${status.fraction}
-    ></progress>
-    ${status.message}
-  </span>`;
-}
+export const statusView = (status) =>
+  status?.state === "loading" && busyView(status.message, status.fraction);
+
+/** A bar, which only shuttles unless the share done is known. @param {number | null} [fraction] */
+export const progressView = (fraction) =>
+  html`<progress key=${typeof fraction} aria-label="Working" value=${fraction}></progress>`;
+
+/** What a person is waiting for. @param {string | undefined} text @param {number | null} [fraction] */
+export const busyView = (text, fraction) =>
+  html`<span class="loading">${progressView(fraction)}${text}</span>`;

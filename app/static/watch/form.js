@@ -1,5 +1,6 @@
 /** @import { WatchPage } from "./page.js" */
 import { classes, html } from "../shared/html.js";
+import { progressView } from "../shared/status.js";
 import { settingsView } from "./settings.js";
 
 /** @param {WatchPage} page */
@@ -43,6 +44,7 @@ export function formView(page) {
         ${page.stopRun ? "Stop" : "Run"}
       </button>
     </span>
+    ${page.stopRun && progressView(page.decoded)}
   </div>`;
 }
 

@@ -37,6 +37,8 @@ export class WatchPage {
   recording = null;
   /** Set while a run is being decoded. @type {(() => void) | null} */
   stopRun = null;
+  /** The share of its token limit that it has written, once it has written any. @type {number | null} */
+  decoded = null;
   notice = { text: "", isError: false };
   #corner;
   #top;
@@ -115,10 +117,11 @@ export class WatchPage {
   run() {
     this.stop();
     const { player } = this;
+    this.decoded = null;
     this.stopRun = this.server.start("run", this.request, {
       onWaiting: (text) => this.tell(text),
       onData: (/** @type {TraceEvent[]} */ events) => {
-        if (events[0].kind !== "start") return player.append(events);
+        if (events[0].kind !== "start") return this.#extend(events);
         this.recording = null;
         player.open(events, { live: true });
         // So that Space pauses the run, and does not press Run again.
@@ -132,6 +135,14 @@ export class WatchPage {
       },
     });
     this.tell("");
+  }
+
+  /** @param {TraceEvent[]} events */
+  #extend(events) {
+    this.player.append(events);
+    const { states, last } = this.player.timeline;
+    this.decoded = states[last].tokens.length / states[last].start.settings.max_tokens;
+    this.draw();
   }
 
   stop() {

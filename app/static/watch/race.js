@@ -1,4 +1,5 @@
-import { classes, html, percent, prefersStillness, render } from "../shared/html.js";
+import { html, percent, prefersStillness, render } from "../shared/html.js";
+import { busyView } from "../shared/status.js";
 import { rememberRace } from "./memory.js";
 
 /**
@@ -90,7 +91,6 @@ export class Race {
       this.#contender = /** @type {HTMLSelectElement} */ (event.target).value;
       this.#start();
     };
-    const { text, isError } = this.#message;
     render(
       html`<div class="race-head">
           <h2>The race</h2>
@@ -105,19 +105,22 @@ export class Race {
           <button class="pill" onClick=${() => this.#start()}>Measure again</button>
           <button class="pill" onClick=${() => this.#dialog.close()}>Close</button>
         </div>
-        ${
-          result
-            ? resultView(result, seconds)
-            : html`<p
-                class=${classes("notice", isError && "error")}
-                role=${isError ? "alert" : undefined}
-              >
-                ${text}
-              </p>`
-        }`,
+        ${result ? resultView(result, seconds) : waitingView(this.#message)}`,
       this.#dialog,
     );
   }
+}
+
+/** @param {{ text: string, isError: boolean }} message */
+function waitingView({ text, isError }) {
+  if (isError) return html`<p class="notice error" role="alert">${text}</p>`;
+  return html`<div class="timing">
+    <p role="status">${busyView(text)}</p>
+    <p class="note">
+      The two decoders are timed one after the other, so that neither slows the other down. Then
+      they are replayed here, side by side.
+    </p>
+  </div>`;
 }
 
 /** @param {Result} result */
@@ -161,7 +164,9 @@ function laneView({ title, lossless, rounds, totals, ...lane }, seconds, scale) 
         ${Math.min(seconds, lane.seconds).toFixed(2)} s</span
       >
     </div>
-    <div class="output" tabindex="0"><p>${written}</p></div>
+    <div class="output" tabindex="0" role="group" aria-label="Text with the drafter ${title}">
+      <p>${written}</p>
+    </div>
     <div class="spent">
       ${isDone ? phases.map(([phase, spent]) => html`<span class=${phase} style=${{ width: percent(spent / scale) }}></span>`) : html`<span style=${{ width: percent(seconds / scale) }}></span>`}
     </div>

@@ -32,7 +32,7 @@ export function settingsView(page) {
       name=${name}
       min=${config.bounds[name]?.ge ?? config.bounds[name]?.gt}
       max=${config.bounds[name]?.le}
-      value=${settings[name] ?? ""}
+      ref=${showing(settings[name])}
       ...${attributes}
       onChange=${(/** @type {Event} */ event) => change({ [name]: input(event).value === "" ? config.defaults[name] : input(event).valueAsNumber })}
     />`;
@@ -67,11 +67,12 @@ export function settingsView(page) {
   const noAdaptive = !settings.adaptive && whyNot({ adaptive: true });
   const sizesItself = ["auto", "none"].includes(drafter.name);
   const { parameter } = rule;
+  const method = `${sizesItself ? drafter.title : shapeOf(settings)} · ${rule.name} rule`;
+  const warning = rule.lossless ? "" : "lossy";
+  const sampling = `· temperature ${settings.temperature}`;
   return html`<details class="menu settings">
-    <summary class="pill" aria-label="Settings">
-      ${sizesItself ? drafter.title : shapeOf(settings)} · ${rule.name} rule
-      ${!rule.lossless && html`<span class="lossy">lossy</span>`} · temperature
-      ${settings.temperature}
+    <summary class="pill" aria-label="Settings: ${method} ${warning} ${sampling}">
+      ${method} ${warning && html`<span class="lossy">${warning}</span>`} ${sampling}
     </summary>
     <div class="sheet">
       ${row("Drafter", choice("drafter", drafter, config.drafters, drafterChanges), drafter.summary)}
@@ -104,6 +105,11 @@ export function settingsView(page) {
     </div>
   </details>`;
 }
+
+/** Fills a field, unless that would undo what is being typed into it. @param {number | null} value */
+const showing = (value) => (/** @type {HTMLInputElement | null} */ field) => {
+  if (field && field !== document.activeElement) field.value = String(value ?? "");
+};
 
 /** @param {Settings} settings */
 function shapeOf({ draft_length: length, branches, drafter }) {

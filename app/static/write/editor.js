@@ -23,7 +23,11 @@ export class Editor {
       cm.indentOnInput(),
       cm.indentUnit.of("    "),
       cm.keymap.of([submit, cm.indentWithTab, ...cm.defaultKeymap, ...cm.historyKeymap]),
-      cm.EditorView.contentAttributes.of({ "aria-label": "Your code" }),
+      cm.EditorView.contentAttributes.of({
+        "aria-label": "Your code",
+        "aria-describedby": "editor-keys",
+        tabindex: "0",
+      }),
       cm.EditorView.updateListener.of(
         (/** @type {{ docChanged: boolean }} */ update) => update.docChanged && onChange(this.code),
       ),

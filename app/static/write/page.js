@@ -91,6 +91,7 @@ export class WritePage {
     if (exercise === this.exercise) return;
     history.pushState(null, "", this.addressOf(exercise));
     this.followAddress();
+    this.#keepFocus();
   }
 
   followAddress() {
@@ -119,7 +120,11 @@ export class WritePage {
     const before = this.editor.code;
     if (before === code) return;
     this.editor.code = code;
-    this.notice = { text, undo: () => (this.editor.code = before) };
+    const undo = () => {
+      this.editor.code = before;
+      this.#keepFocus();
+    };
+    this.notice = { text, undo };
     this.draw();
   }
 
@@ -155,6 +160,12 @@ export class WritePage {
     this.#hideFilm();
     this.draw();
     /** @type {HTMLElement} */ (this.#top.querySelector(".coding .button")).focus();
+  }
+
+  /** When the button just pressed has gone, the keyboard carries on from the task. */
+  #keepFocus() {
+    if (document.activeElement !== document.body) return;
+    /** @type {HTMLElement} */ (this.#top.querySelector(".task h2")).focus();
   }
 
   /** @param {Report} report @param {string} source */

@@ -18,7 +18,7 @@ export function pickerView(page) {
   /** @param {Exercise} exercise @param {number} index */
   const linkView = (exercise, index) => {
     const [isOpen, { solved }] = [exercise === page.exercise, loadWork(exercise.id)];
-    const isNamed = isOpen || exercise.id === "sandbox";
+    const number = exercise.id === "sandbox" ? "" : index + 1;
     /** @param {MouseEvent} click */
     const follow = (click) => {
       if (click.ctrlKey || click.metaKey || click.shiftKey) return;
@@ -29,10 +29,11 @@ export function pickerView(page) {
       class=${classes("pill", isOpen && "strong", solved && "solved")}
       href=${page.addressOf(exercise)}
       title=${exercise.title}
-      aria-label="${index + 1}. ${exercise.title}${solved ? ", solved" : ""}"
+      aria-label="${number} ${exercise.title}${solved ? ", solved" : ""}"
       aria-current=${isOpen ? "page" : undefined}
       onClick=${follow}
-      >${solved && "✓ "}${exercise.id !== "sandbox" && index + 1}${isNamed && html`<span class="name">${exercise.title}</span>`}</a
+      >${solved && "✓ "}${number}
+      ${(isOpen || !number) && html`<span class="name">${exercise.title}</span>`}</a
     >`;
   };
   /** @param {string} group */
@@ -56,7 +57,7 @@ export function taskView(page) {
         ? "Show the solution"
         : "Hide the hints and solution";
   return html`<section class="panel task" aria-label="Task">
-    <h2>${title}</h2>
+    <h2 tabindex="-1">${title}</h2>
     ${task.map((paragraph) => html`<p>${prose(paragraph)}</p>`)}
     ${
       given.length > 0 &&

@@ -1,6 +1,7 @@
 /** @import { WritePage } from "./page.js" */
 /** @import { Film } from "./types.js" */
 import { classes, download, html } from "../shared/html.js";
+import { busyView } from "../shared/status.js";
 
 /** @param {WritePage} page */
 export function editorView(page) {
@@ -25,14 +26,9 @@ export function editorView(page) {
         exercise.canWatch &&
         html`<button class="button" onClick=${() => page.run(1)}>Watch my code</button>`
       }
-      <span class="note keys"
-        >${
-          !running
-            ? "Ctrl+Enter checks. Esc, then Tab, leaves the editor."
-            : page.python.status.state === "ready"
-              ? "Running…"
-              : "Waiting for Python to load…"
-        }</span
+      ${runningView(page)}
+      <span id="editor-keys" class="note keys" hidden=${Boolean(running)}
+        >Ctrl+Enter checks. Esc, then Tab, leaves the editor.</span
       >
       <button class="pill" onClick=${() => download(fileName, editor.code)}>Download</button>
       <button
@@ -44,6 +40,10 @@ export function editorView(page) {
     </div>
   </section>`;
 }
+
+/** @param {WritePage} page */
+const runningView = ({ running, python }) =>
+  running && busyView(python.status.state === "ready" ? "Running…" : "Waiting for Python to load…");
 
 /** The bar above the stage. @param {WritePage} page @param {Film} film */
 export function filmBarView(page, { fault, fault_step: step, seed }) {
@@ -58,6 +58,7 @@ export function filmBarView(page, { fault, fault_step: step, seed }) {
     <p class=${classes("verdict", isRight ? "passed" : "failed")}><span>${verdict}</span></p>
     ${step !== null && html`<button class="pill" onClick=${() => page.player.seek(step)}>Go to that step</button>`}
     <button class="pill" onClick=${() => page.run(seed + 1)}>Another run</button>
+    ${runningView(page)}
   </div>`;
 }
 
@@ -66,10 +67,8 @@ export function pythonView({ python: { status } }) {
   if (status.state === "failed") return html`<span class="pill lossy">✕ Python did not load</span>`;
   if (status.state === "ready")
     return html`<span class="pill python-ready">● Python runs in your browser</span>`;
-  return html`<span class="loading">
-    <progress aria-label="Loading Python"></progress>
-    Loading Python${status.bytes > 0 && `: ${(status.bytes / 1e6).toFixed(1)} MB so far`}
-  </span>`;
+  const fetched = status.bytes > 0 ? `: ${(status.bytes / 1e6).toFixed(1)} MB so far` : "";
+  return busyView(`Loading Python${fetched}`);
 }
 
 /** @param {WritePage} page */

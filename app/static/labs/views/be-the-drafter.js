@@ -98,7 +98,9 @@ function turnView(lab) {
         autocapitalize="none"
         disabled=${game?.is_over}
       />
-      <button class="button strong" disabled=${Boolean(lab.job) || game?.is_over}>Verify</button>
+      <button class="button strong" disabled=${game?.is_over} aria-disabled=${Boolean(lab.job)}>
+        Verify
+      </button>
       ${game && html`<button class="button" type="button" onClick=${restart}>New game</button>`}
       <label class="note whole"
         ><input type="checkbox" name="joined" /> My guess finishes the last word</label

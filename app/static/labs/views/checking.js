@@ -98,7 +98,7 @@ function maskView(lab) {
         maxlength="40"
         autocomplete="off"
       />
-      <button class="button" disabled=${Boolean(lab.job)}>Verify</button>
+      <button class="button" aria-disabled=${Boolean(lab.job)}>Verify</button>
       ${jobStatus(lab, "own_guess")}
     </form>`;
 }

@@ -67,7 +67,7 @@ function textView(lab, tokens, picked) {
     </p>
     <form class="actions" onSubmit=${score}>
       <textarea class="field" name="text" rows="2" aria-label="Your own text" placeholder=${hint} />
-      <button class="button" disabled=${Boolean(lab.job)}>Score my text</button>
+      <button class="button" aria-disabled=${Boolean(lab.job)}>Score my text</button>
       ${jobStatus(lab, "score_text")}
     </form>`;
 }

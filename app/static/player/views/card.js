@@ -31,7 +31,8 @@ export function guessCard(player, node, style) {
     onClick=${() => player.pick(guess.parent)}
   >
     ${tokenView(guess.label)} ${oddsView(start, "draft", guess)}
-    ${oddsView(start, "target", guess.score)} ${gaugeView(guess)}
+    ${leftoverView(start, guess) || oddsView(start, "target", guess.score)}
+    ${runningRatioView(guess)} ${gaugeView(start, guess)}
     <span class="caption">${captionView(player.state, guess)}</span>
     <span class="fate">${mark}<span class="fate-name"> ${fate}</span></span>
   </button>`;
@@ -47,9 +48,31 @@ function oddsView(start, side, odds) {
   </span>`;
 }
 
-/** Green up to the threshold, with the draw as a needle. Rules with no draw get one colour. @param {Guess} guess */
-function gaugeView({ test }) {
-  const hasDraw = test && test.draw !== null;
+/** After a sibling's rejection, a guess is tested against the residual. @param {Start} start @param {Guess} guess */
+function leftoverView(start, { test }) {
+  if (test?.leftover === undefined || start.raw_bars.target) return null;
+  return html`<span class="odds leftover" title="What the target had left for it">
+    <span class="name">residual</span>
+    ${barView("source", test.leftover)}
+    <span class="figure">${figure(test.leftover)}</span>
+  </span>`;
+}
+
+/** Block verification's product of the ratios so far. @param {Guess} guess */
+function runningRatioView({ score }) {
+  if (score?.running_ratio === undefined) return null;
+  return html`<span class="odds running">
+    <span class="name">running ratio</span>
+    <span class="figure">${figure(score.running_ratio)}</span>
+  </span>`;
+}
+
+/**
+ * Green up to the threshold, with the draw as a needle. Where no draw decides, it is one colour.
+ * @param {Start} start @param {Guess} guess
+ */
+function gaugeView(start, { test }) {
+  const hasDraw = test && test.draw !== null && !start.raw_bars.target;
   const pass = hasDraw ? (test.threshold ?? 0) : Number(test?.accepted ?? 0);
   return html`<span class=${classes("gauge", test && "set")}>
     <span class="pass" style=${{ width: percent(pass) }}></span>

@@ -16,8 +16,10 @@ export function codeView({ state: { start, code, commit } }) {
       aria-current=${isCurrent ? "step" : undefined}
     >
       <span class="number">${number}</span>
-      <code style=${{ "--indent": text.search(/\S|$/) }}>${text.trim()}</code>
-      <span class="value" title=${notes[number] ?? ""}>${notes[number]}</span>
+      <span class="statement">
+        <code style=${{ "--indent": text.search(/\S|$/) }}>${text.trim()}</code>
+        ${notes[number] && html`<span class="value">${notes[number]}</span>`}
+      </span>
     </div>`;
   };
   const verdict =

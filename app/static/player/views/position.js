@@ -5,6 +5,9 @@ import { classes, html } from "../../shared/html.js";
 import { pathTo } from "../reducer.js";
 import { barView, figure, shown, tokenView, topMark } from "./parts.js";
 
+// Traces describe the residual in plain words. The lessons and the code call it by name.
+const RESIDUAL = "what the target wanted more of";
+
 /** @param {Player} player */
 export function positionView({ state, picked }) {
   const { start, tables, guesses, commit } = state;
@@ -22,7 +25,7 @@ export function positionView({ state, picked }) {
   const sourceName = !drawn
     ? "what a rejection would draw from"
     : hasSourceBars
-      ? start.source_name
+      ? `${start.source_name === RESIDUAL ? "residual:" : "correction:"} ${start.source_name}`
       : "drawn from the target's bars";
   const title =
     start.settings.drafter === "none"

@@ -27,10 +27,7 @@ export function treeView(player, plan) {
   };
   return html`<div class="forest" key="tree ${event.round}">
     <div class="cards scrolls">
-      <div
-        class=${classes("tree", height > 2 && "crowded")}
-        style=${{ "--rows": height, "--columns": width }}
-      >
+      <div class="tree" style=${{ "--rows": height, "--columns": width }}>
         <svg viewBox="0 0 ${width} ${height}" preserveAspectRatio="none" aria-hidden="true">
           ${guesses.map(edge)}
         </svg>
