@@ -196,5 +196,5 @@ def test_exercise_python_loads_only_on_its_page_and_can_be_retried(offline_page,
     )
     page.context.unroute_all()
     page.get_by_role("button", name="Try again").click()
-    expect(page.get_by_label("Loading Python")).to_be_visible()
+    expect(page.get_by_text("Loading Python")).to_be_visible()
     expect(run_checks(page)).to_contain_text("too often")

@@ -69,6 +69,38 @@ def test_a_tree_is_drawn_with_its_mask(page, bare_app):
     expect(page.locator(".mask rect")).to_have_count(sum(map(len, verify["mask"])))
 
 
+def test_cards_show_a_running_ratio_or_a_leftover_if_the_trace_has_one(page, bare_app, tmp_path):
+    events = open_at(page, bare_app, "sky", 0)
+    verify, test = (next(e for e in events if e["kind"] == kind) for kind in ("verify", "test"))
+    verify["guesses"][0]["running_ratio"], test["leftover"] = 0.25, 0.75
+    file = tmp_path / "saved.jsonl"
+    file.write_text(as_lines(events), encoding="utf-8")
+    page.locator("input[type=file]").set_input_files(file)
+    expect(page.locator(".play")).to_have_text("Pause")
+    seek(page, test["seq"])
+    expect(page.locator(".card .running")).to_have_text("running ratio 0.25")
+    expect(page.locator(".card .leftover")).to_have_text("residual 0.75")
+
+
+def test_a_redraw_leaves_a_half_typed_setting_alone(page, bare_app):
+    open_at(page, bare_app, "sky", 0)
+    page.get_by_label("Settings").click()
+    page.locator("[name=max_tokens]").press("ControlOrMeta+a")
+    page.keyboard.type("12")
+    page.locator("[name=adaptive]").dispatch_event("change")
+    expect(page.locator("[name=max_tokens]")).to_have_value("12")
+
+
+def test_a_menu_closes_behind_the_keyboard(page, bare_app):
+    open_at(page, bare_app, "sky", 0)
+    page.get_by_text("Examples").press("Enter")
+    page.get_by_text("A story").press("Enter")
+    expect(page.get_by_text("Examples")).to_be_focused()
+    page.keyboard.press("Enter")
+    page.keyboard.press("Shift+Tab")
+    expect(page.get_by_text("A story")).to_be_hidden()
+
+
 @pytest.mark.parametrize(("width", "height"), [(1366, 650), (1440, 860), (1920, 1080), (390, 800)])
 def test_the_page_fits(page, bare_app, width, height):
     page.set_viewport_size({"width": width, "height": height})
@@ -80,6 +112,8 @@ def test_the_page_fits(page, bare_app, width, height):
     assert size[0] == width
     assert size[1] == height or width == 390
     expect(page.locator(".play")).to_be_in_viewport(ratio=1)
+    is_whole = "values => values.length && values.every((v) => v.scrollWidth <= v.clientWidth)"
+    assert page.locator(".line .value").evaluate_all(is_whole)
     if width > 390:
         caches, transport = (
             page.locator(part).bounding_box() for part in (".caches", ".transport")

@@ -1,0 +1,50 @@
+"""axe-core, with all of its usual rules, on one busy state of each page."""
+
+from pathlib import Path
+
+from app.course import checked_course
+from benchmarks.lessons import wait_for_card
+from tests.browser.labs import open_lab
+from tests.browser.stage import expect_step, recording
+
+AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
+SERIOUS = """async () => (await axe.run({ resultTypes: ["violations"] })).violations
+  .filter(({ impact }) => impact === "serious" || impact === "critical")
+  .flatMap(({ id, nodes }) => nodes.map(({ target }) => `${id}: ${target}`))"""
+
+
+def audit(page):
+    """As a dark phone, then as a light laptop, which is how it leaves the page."""
+    page.add_script_tag(path=AXE)
+    for width, height, is_dark in [(390, 844, True), (1440, 900, False)]:
+        page.set_viewport_size({"width": width, "height": height})
+        page.evaluate("isDark => document.body.classList.toggle('dark', isDark)", is_dark)
+        assert page.evaluate(SERIOUS) == [], f"{page.url} at {width} px"
+
+
+def test_axe_finds_nothing_serious(page, bare_app):
+    page.emulate_media(reduced_motion="reduce")  # colours are judged at rest
+    step = next(event["seq"] for event in recording("sky") if event.get("origin") == "correction")
+    page.goto(f"{bare_app}?recording=sky&step={step}")
+    expect_step(page, step)
+    page.get_by_label("Settings").click()
+    audit(page)
+
+    lesson, number = next(
+        (lesson, number)
+        for lesson in checked_course().lessons
+        for number, card in enumerate(lesson.cards, start=1)
+        if card.choices and card.scene.light
+    )
+    page.goto(f"{bare_app}lessons?lesson={lesson.slug}&card={number}")
+    wait_for_card(page, lesson, number)
+    page.locator(".choice").first.click()
+    audit(page)
+
+    open_lab(page, bare_app, "quality")
+    audit(page)
+
+    page.context.route("**/pyodide/**", lambda route: route.abort())
+    page.goto(f"{bare_app}write?exercise=bug-1")
+    page.get_by_role("button", name="Show hint").click()
+    audit(page)
