@@ -5,7 +5,7 @@ from core.enumeration import exact_distribution
 from core.run import Run, Totals
 from core.settings import Settings
 from core.theory.speedup import best_draft_length, operations, run_speedup, speedup, tokens_a_pass
-from core.theory.waterfall import acceptance_of, waterfall
+from core.theory.waterfall import waterfall
 from tests.toys import toy_pair
 
 
@@ -53,7 +53,7 @@ def test_the_engines_rounds_are_as_long_as_the_formula_says(draft, acceptance, l
 def test_a_long_toy_run_agrees_with_the_formula():
     settings = Settings(draft_length=4, temperature=1, max_tokens=1000, seed=0)
     totals = Run(toy_pair([0.5, 0.5], [0.8, 0.2]), [0], settings).finish().totals
-    assert acceptance_of(totals) == pytest.approx(0.7, abs=0.04)
+    assert totals.acceptance == pytest.approx(0.7, abs=0.04)
     assert totals.tokens / totals.target_passes == pytest.approx(tokens_a_pass(0.7, 4), rel=0.07)
 
 
