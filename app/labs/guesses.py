@@ -65,7 +65,7 @@ def view(chosen: Guesses) -> View:
     titles = {name: race.speculative.title for name, race in races.items()}
     if race := chosen.last_race:
         races = {LAST_RACE: race} | races
-        titles = {LAST_RACE: f"your last race ({race.speculative.title})"} | titles
+        titles = {LAST_RACE: f"your last race: {race.speculative.title}"} | titles
     shown = chosen.run if chosen.run in races else next(iter(races))
     measured_on = f"measured on {races[shown].hardware}" if shown == LAST_RACE else source
     return {
@@ -113,7 +113,7 @@ def _forecast_rows(forecasts: Forecasts) -> list[View]:
     for name, item in forecasts.drafters.items():
         costs, length = (item.drafter_cost, item.width_cost), item.race.settings.draft_length
         cells = [percent(item.acceptance), percent(item.drafter_cost)]
-        cells += [times(item.predicted), times(item.race.speedup), f"{item.error:+.0%}"]
+        cells += [times(item.predicted), times(item.race.speedup), f"{item.error:+z.0%}"]
         sliders = _sliders(item.acceptance, length, *costs) | {"run": name}
         rows.append({"title": item.race.speculative.title, "cells": cells, "sliders": sliders})
     return rows

@@ -52,5 +52,5 @@ def score_drafts(pair: Pair, own_word: str | None = None) -> Iterator[str | Mask
 def _token_of(pair: Pair, word: str) -> int:
     tokens = typed_tokens(pair.vocabulary, f" {word}")
     if len(tokens) != 1:
-        raise Refusal(f"“{word}” is {len(tokens)} tokens, and a guess is one. Try a commoner word.")
+        raise Refusal(f"“{word}” is {len(tokens)} tokens to this model, and a guess is one.")
     return tokens[0]

@@ -26,10 +26,12 @@ from core.models.lean import LeanModel
 from core.models.linear import Linear, plain_linear
 from core.models.llama import Llama
 from core.models.load import load_pair
+from core.models.runner import new_cache
 from core.models.tokenizer import TokenizerVocabulary
 from core.presets import ModelChoice
 
-SHARD = 120  # conversations written at once
+SHARD = 120  # conversations written at once, if their caches fit in this many bytes:
+CACHE_BYTES = 3e9
 BATCH = 10  # conversations a training step
 DROPOUT = 0.1  # without it, a head learns its little text by heart
 HELD_OUT = 0.03
@@ -76,10 +78,11 @@ def train_head(target: LeanModel, tokenizer: Any, recipe: Recipe, work: Path, ou
 
 def _corpus(llama: Llama, tokenizer: Any, conversations: int, work: Path) -> Conversations:
     shards = []
+    size = min(SHARD, math.ceil(CACHE_BYTES / new_cache(llama, CONVERSATION_TOKENS).nbytes))
     total = conversations * CONVERSATION_TOKENS
     with tqdm(total=total, desc="Writing text", unit=" tokens") as bar:
-        for seed, start in enumerate(range(0, conversations, SHARD)):
-            count = min(SHARD, conversations - start)
+        for seed, start in enumerate(range(0, conversations, size)):
+            count = min(size, conversations - start)
             path = work / f"text-{seed:04}-{count}.safetensors"
             if path.exists():
                 bar.update(count * CONVERSATION_TOKENS)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 from core.chance import Chance
@@ -22,6 +22,7 @@ class Test:
     threshold: float | None = None
     draw: float | None = None
     measure: float | None = None  # what a rule without a draw compares with its threshold
+    leftover: float | None = None  # what the target has left for it, after an elder sibling fell
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,7 @@ class Verdict:
     source: Distribution  # what that token was drawn from
     draw: float | None
     tests: list[Test]
+    running_ratios: Mapping[int, float] = field(default_factory=dict)  # by node, in a block
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ class Block(Rule):
             odds = spare / (spare + (1 - weight)) if weight < 1 else 1.0
             source = residual(weight * want, got) if spare else want
         token = chance.pick(source)
-        return Verdict(node, token, source, chance.last_draw, tests)
+        return Verdict(node, token, source, chance.last_draw, tests, weights)
 
     def caption(self, test: Test) -> str:
         return comparison(test, "odds")

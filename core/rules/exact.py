@@ -15,7 +15,8 @@ class Exact(GuessByGuess):
     def test(self, guess: Guess, want: Distribution, target: Prediction, chance: Chance) -> Test:
         ratio = min(1.0, want[guess.token] / guess.probs[guess.token])
         accepted = chance.flip(ratio)
-        return Test(guess, accepted, ratio, chance.last_draw)
+        leftover = None if want is target.probs else want[guess.token]
+        return Test(guess, accepted, ratio, chance.last_draw, leftover=leftover)
 
     def after_rejection(self, guess: Guess, want: Distribution) -> Distribution:
         return residual(want, guess.probs)
@@ -25,7 +26,7 @@ class Exact(GuessByGuess):
             if test.accepted:
                 return f"{guess} is the target's top choice too, so it is accepted."
             return f"{guess} is not the target's top choice, so it is rejected."
-        if test.guess.source is not test.guess.belief:
+        if test.leftover is not None:
             return (
                 f"The next candidate, {guess}, meets only what the target has left: it stays "
                 f"with probability {percent(test.threshold or 0)}, and the draw "

@@ -104,7 +104,7 @@ class Narrator:
 
     def verify(self, finished: Round) -> Event:
         draft, scores = finished.draft, finished.scores
-        nodes = range(len(draft))
+        nodes, ratios = range(len(draft)), finished.verdict.running_ratios
         return {
             "kind": "verify",
             "guesses": [
@@ -113,7 +113,8 @@ class Narrator:
                     "target_raw": rounded(scores[guess.parent].raw[guess.token]),
                     "is_top": guess.token == scores[guess.parent].top,
                 }
-                for guess in draft
+                | ({"running_ratio": rounded(ratios[node])} if ratios else {})
+                for node, guess in enumerate(draft)
             ],
             "tables": [self._table(finished, node) for node in scores],
             "mask": None if draft.is_chain else [draft.path_to(node) for node in nodes],
@@ -129,6 +130,7 @@ class Narrator:
         target, caption = finished.scores[guess.parent], rule.caption(test)
         if target.sampling.is_greedy and rule.lossless and rule.name != "block":
             caption = "target's top choice" if test.accepted else "not target's top"
+        leftover = {} if test.leftover is None else {"leftover": rounded(test.leftover)}
         return {
             "kind": "test",
             "node": finished.draft.index(guess),
@@ -136,6 +138,7 @@ class Narrator:
             "threshold": None if test.threshold is None else float(test.threshold),
             "draw": test.draw,
             "caption": caption,
+            **leftover,
             "say": rule.explain(test, word(self.label(guess.token)), target),
         }
 

@@ -69,6 +69,7 @@ class Score(Part):
     target: Probability
     target_raw: Probability
     is_top: bool
+    running_ratio: Probability = 0
 
 
 class Token(Part):
@@ -132,6 +133,7 @@ class Test(Step):
     threshold: float | None
     draw: Probability | None
     caption: str
+    leftover: Probability = 0
     code: Code
 
 

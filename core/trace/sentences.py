@@ -30,7 +30,7 @@ def commit(run: Run, finished: Round, origin: str | None) -> str:
         how = "the target's top choice"
     else:
         source = run.rule.source_name if origin == "correction" else "the target's distribution"
-        how = f"drawn from {source} with probability {percent(verdict.source[verdict.token])}"
+        how = f"drawn with probability {percent(verdict.source[verdict.token])} from {source}"
     if origin == "plain":
         return f"The pass gives one token: {token}, {how}."
     if origin == "bonus":

@@ -141,14 +141,18 @@ def test_links_open_a_step_or_fill_in_a_run(page, bare_app):
     expect(page.get_by_role("textbox", name="Prompt")).to_have_value("a & <b>")
     expect(page.locator("[name=seed]")).to_have_value("7")
     expect(page.locator("[name=rule]")).to_have_value("block")
+    page.evaluate("location.hash = 'prompt=pasted&seed='")
+    expect(page.get_by_role("textbox", name="Prompt")).to_have_value("pasted")
+    expect(page.locator("[name=seed]")).to_have_value("")
 
 
-def test_a_trace_file_opens_and_its_text_stays_text(page, bare_app, tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_trace_file_opens_and_its_text_stays_text(page, bare_app, tmp_path, encoding):
     events = open_at(page, bare_app, "edit", 0)
     assert downloaded_trace(page) == events
     events[0]["prompt"] = events[1]["label"] = events[1]["say"][0] = "<img src=x onerror=alert(1)>"
     file = tmp_path / "saved.jsonl"
-    file.write_bytes(as_lines(events).replace("\n", "\r\n").encode("utf-8-sig"))
+    file.write_bytes(as_lines(events).replace("\n", "\r\n").encode(encoding))
     page.locator("input[type=file]").set_input_files(file)
     expect(page.get_by_role("textbox", name="Prompt")).to_have_value(re.compile("<img"))
     seek(page, 1)

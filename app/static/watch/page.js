@@ -21,10 +21,14 @@ export async function mount(site) {
   const events = await recording;
   if (typeof events === "string") {
     await page.playExample(site.config.examples[0].name);
-    page.tell(`There is no recording called “${link.recording}”.`, true);
+    if (link.recording) page.tell(`There is no recording called “${link.recording}”.`, true);
   } else page.openRecording(events, link.recording ?? site.config.examples[0].name, link.step);
-  if (link.request) Object.assign(page, link.request);
-  page.draw();
+  const fillIn = () => {
+    Object.assign(page, readLink(site.config).request);
+    page.draw();
+  };
+  fillIn();
+  addEventListener("hashchange", fillIn); // a link pasted into this tab loads no new page
 }
 
 export class WatchPage {

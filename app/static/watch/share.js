@@ -13,7 +13,7 @@ export function readLink({ defaults }) {
   /** @param {string} name */
   const setting = (name) => {
     const text = query.get(name);
-    if (text === null) return defaults[name];
+    if (!text) return defaults[name];
     if (typeof defaults[name] === "boolean") return text === "true";
     return Number.isFinite(Number(text)) ? Number(text) : text;
   };
@@ -33,6 +33,16 @@ function linkTo({ recording, player }) {
   if (recording) url.search = String(new URLSearchParams({ recording, step: String(player.step) }));
   else url.hash = String(new URLSearchParams([["prompt", prompt], ...chosen]));
   return url.href;
+}
+
+/** PowerShell saves redirected output as UTF-16, which `file.text()` cannot read. @param {File} file */
+function textOf(file) {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result);
+    reader.onerror = () => reject(reader.error);
+    reader.readAsText(file);
+  });
 }
 
 /** @param {WatchPage} page */
@@ -79,7 +89,7 @@ export function shareView(page) {
       return page.tell(`${file.name} is too large: the limit is ${limit / 1e6} MB.`, true);
     page.tell(`Opening ${file.name}…`);
     try {
-      const text = await file.text();
+      const text = await textOf(file);
       await page.server.call("check_trace", text);
       page.openRecording(eventsOf(text), null, null);
     } catch (error) {

@@ -105,3 +105,25 @@ def test_greedy_traces_keep_the_raw_probabilities():
 def test_a_name_that_suggests_tokens_may_hold_anything():
     values = {"token": 1, "last": -8, "guess": 3, "guesses": ["a"], "probs": np.zeros(0)}
     assert describe(values, random_pair(0, size=3)) == "b  last = -8  guess = 3  0 values"
+
+
+def test_a_later_sibling_shows_the_leftover_that_it_was_tested_against():
+    events = events_of(random_pair(4, size=6), temperature=1, branches=3, max_tokens=60)
+    drafted, shown = {}, 0
+    for event in events:
+        if event["kind"] == "propose":
+            drafted[event["node"]] = event["draft"]
+        elif "leftover" in event:
+            ratio, shown = min(1, event["leftover"] / drafted[event["node"]]), shown + 1
+            assert event["threshold"] == pytest.approx(ratio, abs=1e-4)
+    assert shown > 3
+
+
+def test_a_block_shows_each_guess_with_its_running_ratio():
+    events = events_of(random_pair(4, size=6), temperature=1, rule="block")
+    proposals = iter(of_kind(events, "propose"))
+    for verify in of_kind(events, "verify"):
+        ratio = 1
+        for guess in verify["guesses"]:
+            ratio = min(1, ratio * guess["target"] / next(proposals)["draft"])
+            assert guess["running_ratio"] == pytest.approx(ratio, abs=1e-4)
