@@ -12,6 +12,7 @@ from rich.text import Text
 from typer import Option
 
 from app.commands import options
+from app.commands.loading import announce
 from app.commands.run_options import RunOptions, takes_run_options
 from app.commands.terminal import STYLES, legend, printable
 from core.run import Run
@@ -32,6 +33,7 @@ def generate(
     console = Console(soft_wrap=True, highlight=False, quiet=as_json)
     started = perf_counter()
     run = Run(pair, text, settings)
+    announce(f"Reading {len(run.prompt):,} prompt tokens")
     # Opened only now, so that a refusal leaves an earlier trace as it was.
     with trace.open("w", encoding="utf-8") if trace else nullcontext() as file:
         if as_json and not file:

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument
 
 from app.commands import options
+from app.commands.loading import load
 from core.presets import ModelChoice
 from lessons.recordings import remake, scripts_named
 
@@ -16,10 +17,9 @@ def record(
     """Remake recordings with the real decoder, then check the lessons against them."""
     scripts = scripts_named(names)
     from app.course import checked_course
-    from core.models.load import load_pair
 
     for preset in dict.fromkeys(script.preset for script in scripts):
-        pair = load_pair(ModelChoice(preset, head=head))
+        pair = load(ModelChoice(preset, head=head))
         for script in scripts:
             if script.preset == preset:
                 print(remake(script, pair))

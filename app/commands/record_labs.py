@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument
 
 from app.commands import options
+from app.commands.loading import load
 from core.presets import ModelChoice
 from lessons.measurements import experiments_named, remeasure
 
@@ -15,8 +16,7 @@ def record_labs(
 ) -> None:
     """Remake the timings and results that the labs open on. Use a quiet machine."""
     chosen = experiments_named(names)
-    from core.models.load import load_pair
 
-    pair = load_pair(ModelChoice("smol-360m", head=head))
+    pair = load(ModelChoice("smol-360m", head=head))
     for name in chosen:
         print(remeasure(name, pair), flush=True)

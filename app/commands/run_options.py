@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from app.commands import options
+from app.commands.loading import load
 from core.catalogue import DRAFTERS, RULES
 from core.errors import Refusal
 from core.pair import Pair
@@ -60,9 +61,8 @@ class RunOptions:
         return prompt
 
     def load_pair(self) -> Pair:
-        from core.models.load import load_pair
 
-        return load_pair(ModelChoice(self.preset, self.target, self.draft, self.head), self.drafter)
+        return load(ModelChoice(self.preset, self.target, self.draft, self.head), self.drafter)
 
 
 def takes_run_options(**defaults: Any) -> Callable[[Command], Command]:

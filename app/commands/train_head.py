@@ -7,6 +7,7 @@ from platformdirs import user_cache_path
 from typer import Option
 
 from app.commands import options
+from app.commands.loading import load
 from core.presets import ModelChoice
 
 
@@ -29,12 +30,11 @@ def train_head(
     ] = None,
 ) -> None:
     """Train an MTP head for a Llama-family target. Run it again to resume."""
+    pair = load(ModelChoice(preset, target), "none")
     from core.head import train
     from core.head.file import as_llama, own_heads
-    from core.models.load import load_pair
     from core.models.tokenizer import TokenizerVocabulary
 
-    pair = load_pair(ModelChoice(preset, target), "none")
     model = as_llama(pair.target)
     assert isinstance(pair.vocabulary, TokenizerVocabulary)
     name = f"{Path(model.card.name).name}-{model.llama.fingerprint}"

@@ -36,7 +36,7 @@ class Guesses:
         own = self.common.gather(2, at).exp() * (vocabulary[at] == tokens)
         is_there = (tokens[..., None] == self.text[:, None, None]).float()
         pointed = (is_there @ self._odds[..., None])[..., 0]
-        return (own + pointed) / (1 + self._odds.sum(2, keepdim=True))
+        return torch.div(own + pointed, 1 + self._odds.sum(2, keepdim=True))
 
     def top(self) -> Tensor:
         own = self._head.vocabulary[self.common.argmax(2, keepdim=True)]

@@ -83,3 +83,12 @@ def test_a_trained_head_is_found_by_itself(draftlab, tmp_path, monkeypatch):
     assert "acceptance by depth" in output.out
     _, output = draftlab("generate", "--prompt", "Hi", "--drafter", "mtp", "--seed", 1, "--json")
     assert json.loads(output.out)["tested"] > 0
+
+
+def test_waits_are_announced_to_a_terminal_alone(draftlab, monkeypatch):
+    options = ["generate", "--prompt", "Hi", "--max-tokens", 2, "--json"]
+    assert "…" not in draftlab(*options)[1].err
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    shown = draftlab(*options)[1]
+    assert "Loading" in shown.err and "Reading 2 prompt tokens" in shown.err
+    assert json.loads(shown.out)["target_passes"]
