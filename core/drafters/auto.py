@@ -1,4 +1,4 @@
-"""The fastest lossless set-up: the best cheap drafter and lookup, sharing one tree.
+"""The fastest lossless set-up: a tree from the best cheap drafter, or lookup on a long match.
 
 Each round's tree is cut to the size that gives the most tokens a second on this machine. Guesses
 are top choices, never draws, and under the `match` rule only the target picks. So however the
@@ -15,10 +15,10 @@ from core.chance import Chance, RacedChance
 from core.costs import PassCosts
 from core.draft import ROOT, Draft, Guess
 from core.drafters.base import Drafter
-from core.drafters.blend import Blend
 from core.drafters.lookup import Copy, LookupDrafter
 from core.drafters.model import ModelDrafter
 from core.drafters.mtp import HeadDrafter
+from core.drafters.rating import Rating
 from core.models.base import Session
 from core.pair import Pair
 from core.sampling import Logits, Prediction
@@ -27,9 +27,11 @@ from core.theory.speedup import tokens_a_pass
 from core.wording import percent
 
 LONG_MATCH = 8  # from this many matching tokens, lookup guesses alone
+# A drafter is least reliable about unlikely tokens, so it trusts their luck only in part.
+LUCK_WEIGHT = 0.6
 
 # How often each kind of drafter's top guess is typically right.
-ACCEPTANCE: dict[type[ModelDrafter], float] = {HeadDrafter: 0.6, ModelDrafter: 0.75}
+ACCEPTANCE: dict[type[ModelDrafter], float] = {HeadDrafter: 0.6, ModelDrafter: 0.72}
 
 
 def best_model(pair: Pair, costs: PassCosts) -> tuple[type[ModelDrafter] | None, float]:
@@ -50,7 +52,7 @@ def best_model(pair: Pair, costs: PassCosts) -> tuple[type[ModelDrafter] | None,
 class AutoDrafter(Drafter):
     name = "auto"
     title = "auto (fastest)"
-    summary = "The head or the smaller model, with lookup, in a tree sized for this machine."
+    summary = "The head, the smaller model or lookup, in a tree sized for this machine."
     usual_rule = "match"
 
     def __init__(self, pair: Pair, settings: Settings, target: Session, slots: int) -> None:
@@ -73,25 +75,23 @@ class AutoDrafter(Drafter):
         self.chance: Chance | None = None
 
     def predict(self, text: list[int], draft: Draft, node: int) -> Prediction | None:
-        copy = self.lookup.predict(text, draft, node)
         if node == ROOT:
-            self.copying = copy is not None and copy.length >= LONG_MATCH
-        if self.copying or self.model is None:
-            return copy
-        belief = self.model.predict(text, draft, node)
-        if belief is None:
-            return copy
-        return Blend(self.with_luck(belief.logits, len(draft.path_to(node))), copy)
+            copy = self.lookup.predict(text, draft, node)
+            self.copying = self.model is None or (copy is not None and copy.length >= LONG_MATCH)
+        if self.copying:
+            return self.lookup.predict(text, draft, node)
+        belief = self.model and self.model.predict(text, draft, node)
+        return Rating(self.with_luck(belief.logits, len(draft.path_to(node)))) if belief else None
 
     def with_luck(self, logits: Logits, ahead: int) -> Logits:
-        """Scores whose top token would win the target's race, if these were its logits."""
+        """Scores whose top token is the likeliest to win the target's race."""
         if not isinstance(self.chance, RacedChance):
             return logits
         sampling = self.settings.sampling
         if sampling.top_k or sampling.top_p < 1:
             logits = np.where(sampling.distribution(logits) > 0, logits, -np.inf)
         luck = -np.log(self.chance.waits(ahead), dtype=np.float32)
-        return logits + sampling.temperature * luck
+        return logits + LUCK_WEIGHT * sampling.temperature * luck
 
     def propose(self, text: list[int], room: int, chance: Chance) -> Draft:
         draft, parents, spent, self.chance = Draft(), [ROOT], 0.0, chance
@@ -124,11 +124,9 @@ class AutoDrafter(Drafter):
         if isinstance(guess.belief, Copy):
             return self.lookup.explain(guess, token)
         assert self.model
-        assert isinstance(guess.belief, Blend)
-        who = f"The {self.model.title}"
-        who += " and lookup guess" if guess.token in guess.belief.copied else " guesses"
-        luck = ", knowing the target's luck here" if isinstance(self.chance, RacedChance) else ""
-        return f"{who} {token}{luck}, rated {percent(guess.belief.confidence(guess.token))}."
+        luck = ", knowing the target's luck here," if isinstance(self.chance, RacedChance) else ""
+        rating = percent(guess.belief.confidence(guess.token))
+        return f"The {self.model.title}{luck} guesses {token}, which it rates {rating}."
 
     def shown(self) -> list[Callable[..., object]]:
         return [AutoDrafter.predict]

@@ -44,9 +44,10 @@ class Llama:
         # Packing is slow and single-threaded. Placing on ZeroGPU works only in the main thread.
         with ThreadPoolExecutor(torch.get_num_threads()) as threads:
             each = threads.map if backend.packs else map
+            output = each(backend.linear(int8), [self.output_weights], [None])
             self.layers = list(each(lambda layer: self._layer(layer, backend, int8), body.layers))
+        (self.output,) = output
         self.final_norm: Tensor = body.norm.weight.to(device, dtype, copy=True)
-        self.output = backend.linear(int8)(self.output_weights, None)
         # The first row of every matrix: any fine-tuning shows, and no name or file format does.
         weights = sorted(source.named_parameters())
         samples = torch.cat([torch.atleast_2d(weight)[0].float() for _, weight in weights])

@@ -68,6 +68,7 @@ def test_timings_never_change_what_auto_writes_for_a_seed(rule):
 
 @pytest.mark.parametrize("filters", [{}, {"top_k": 3}, {"top_p": 0.7}], ids=str)
 def test_auto_foresees_every_sampled_token_when_its_model_is_the_target(filters, monkeypatch):
+    monkeypatch.setattr("core.drafters.auto.LUCK_WEIGHT", 1)
     monkeypatch.setattr(LookupDrafter, "predict", lambda *_: None)
     rows = np.random.default_rng(0).dirichlet(np.full(8, 3), size=8)
     run = Run(toy_pair(rows, rows), [0], Settings("auto", seed=0, temperature=1.5, **filters))
