@@ -2,6 +2,7 @@
 
 import sys
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -33,13 +34,13 @@ class Result:
 
 def main(
     preset: str = "smol-360m",
-    tokens: int = 64,
+    tokens: int = 96,
     llama_cpp: Annotated[
         Path | None, typer.Option(help="Its source, with llama-server built in build/.")
     ] = None,
     heats: Annotated[
-        bool, typer.Option(help="After one prompt a kind, run only each peer's fastest mode.")
-    ] = False,
+        int, typer.Option(min=1, help="After this many prompts, run each peer's fastest mode only.")
+    ] = 24,
 ) -> None:
     pair = load_pair(ModelChoice(preset), "auto")
     encode = partial(pair.vocabulary.encode, chat=pair.vocabulary.can_chat)
@@ -51,7 +52,10 @@ def main(
         """Decoders take turns on each prompt, so that a slow spell falls on all of them alike."""
         settings = Settings(temperature=TEMPERATURES[style], max_tokens=tokens, seed=number)
         prompt = encode(KINDS[kind][number])
-        runs = {name: timed(decode, prompt, settings) for name, decode in decoders.items()}
+        runs = {}
+        for name, decode in decoders.items():
+            decode(prompt[:2], Settings(max_tokens=2, seed=0))  # the one before left it cold
+            runs[name] = timed(decode, prompt, settings)
         rates = {name: len(written) / seconds for name, (written, seconds) in runs.items()}
         for name, rate in rates.items():
             same = runs[name][0] == runs[AUTO][0]
@@ -62,19 +66,24 @@ def main(
         peers = [transformers_modes(*PRESETS[preset], Backend.best().device, trial)]
         if llama_cpp:
             peers.append(llama_cpp_modes(Checkout(llama_cpp), *PRESETS[preset], trial, servers))
-        ours[AUTO](trial.prompts[0], Settings(max_tokens=8))  # warms it up
-        for number in range(min(map(len, KINDS.values()))):
-            decoders = ours | {name: mode for modes in peers for name, mode in modes.items()}
-            for turn, kind in enumerate(KINDS, start=number):
-                race(decoders, kind, number, list(TEMPERATURES)[turn % 2])
-            if heats:
+        for done, turn in enumerate(_turns()):
+            if done == heats:
                 best = [min(modes, key=lambda name: _ratio(results[name])) for modes in peers]
-                peers = [{name: decoders[name]} for name in best]
+                peers = [{name: modes[name]} for name, modes in zip(best, peers, strict=True)]
+            race(ours | {name: mode for modes in peers for name, mode in modes.items()}, *turn)
 
     print(f"{pair.target.card.name}, {tokens} tokens, {pair.hardware}\n")
     _print_table(results)
     same = [result.is_autos_text for result in results[PLAIN]]
     print(f"\nauto wrote plain decoding's text in {sum(same)} of {len(same)} runs.")
+
+
+def _turns() -> Iterator[tuple[str, int, str]]:
+    """Kinds and styles alternate, so that even a few heats are a fair mix."""
+    kinds, styles = [*KINDS][::2] + [*KINDS][1::2], list(TEMPERATURES)
+    for number in range(min(map(len, KINDS.values()))):
+        for turn, kind in enumerate(kinds, start=number):
+            yield kind, number, styles[turn % 2]
 
 
 def _ratio(results: list[Result]) -> float:
@@ -86,7 +95,8 @@ def _print_table(results: dict[str, list[Result]]) -> None:
     print("| auto's speed ÷ | prompts | tokens/s |", " | ".join(groups), "|")
     print("|---" * (3 + len(groups)) + "|")
     for name, its in results.items():
-        cells = (f"{_ratio([r for r in its if group in r.groups]):.2f}" for group in groups)
+        parts = ([result for result in its if group in result.groups] for group in groups)
+        cells = (f"{_ratio(part):.2f}" if part else "" for part in parts)
         rate = geometric_mean(result.rate for result in its)
         print(f"| {name} | {len(its)} | {rate:.1f} |", " | ".join(cells), "|")
 

@@ -63,7 +63,7 @@ class AutoDrafter(Drafter):
         self.lookup = LookupDrafter(pair, greedy, target, slots)
         kind, self.step_cost = best_model(pair, self.costs)
         self.model = kind(pair, greedy, target, slots) if kind else None
-        self.hope = ACCEPTANCE[kind or HeadDrafter]
+        self.hope = 0.8 * ACCEPTANCE[kind or HeadDrafter]  # deeper guesses are weaker
         if self.model:
             self.card, self.session = self.model.card, self.model.session
         cards = (pair.target.card, self.card or pair.target.card)
