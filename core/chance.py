@@ -39,7 +39,7 @@ class RacedChance(SeededChance):
     """Each pick is a race between the tokens (the Gumbel-max trick), whose luck is dealt early.
 
     A drafter that knows a position's luck can guess a sampled token as well as a greedy one
-    (Daliri et al., 2024). Looking changes nothing, so the seed alone decides the text.
+    (Daliri et al., 2024). Looking changes no pick.
     """
 
     def __init__(self, seed: int, vocab_size: int) -> None:

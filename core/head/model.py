@@ -1,5 +1,6 @@
 """A trained head behind the model interface."""
 
+import copy
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ import torch
 from torch import Tensor
 
 from core.draft import Draft
-from core.head.network import SHARPNESS, HeadNetwork, matrices
+from core.head.network import TEMPERATURE, HeadNetwork, matrices
 from core.head.pointer import NOTE_WIDTH, pointer_scores
 from core.models.base import Pass, Session
 from core.models.lean import LeanModel, LeanSession, Runners
@@ -17,7 +18,7 @@ from core.sampling import Logits
 
 class HeadModel:
     def __init__(self, target: LeanModel, weights: Mapping[str, Tensor]) -> None:
-        backend = target.backend
+        self.backend = backend = target.backend
         self.card = replace(
             target.card,
             name="MTP head",
@@ -26,8 +27,14 @@ class HeadModel:
             parameters=sum(weights[name].numel() for name in matrices(weights)),
             layers=1,
         )
-        network = HeadNetwork(target.llama, weights, backend.linear(int8=True))
-        self._runners = Runners(network, backend, is_target=False)
+        self._network = HeadNetwork(target.llama, weights, backend.linear(int8=True))
+        self._runners = Runners(self._network, backend, is_target=False)
+
+    def without_graphs(self) -> "HeadModel":
+        eager = copy.copy(self)
+        eager.backend = replace(self.backend, graphs=False)
+        eager._runners = Runners(self._network, eager.backend, is_target=False)
+        return eager
 
     def start(self, slots: int, target: Session) -> Session:
         assert isinstance(target, LeanSession)
@@ -60,4 +67,4 @@ class HeadSession(LeanSession):
             scores = pointer_scores(notes[asking], tokens[asking], notes[read], tokens[read])
             for row, odds in zip(logits, scores, strict=True):
                 np.logaddexp.at(row, tokens[1 : len(text)], odds)
-        return logits * SHARPNESS
+        return logits * TEMPERATURE

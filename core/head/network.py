@@ -15,7 +15,7 @@ from core.models.layer import Attend, Layer, normalise, rotation_at
 from core.models.linear import LinearMaker
 from core.models.llama import Llama
 
-SHARPNESS = 0.7  # the temperature that it is trained at: the top tokens matter most
+TEMPERATURE = 0.7  # of both sides in training: the top tokens matter most
 
 
 def matrices(weights: Mapping[str, Tensor]) -> list[str]:
@@ -38,7 +38,7 @@ class HeadNetwork:
         self._widen = linear(weights["widen"], None) if "widen" in weights else torch.nn.Identity()
 
         self.vocabulary = weights["vocabulary"].to(self.device, torch.long)
-        self._output = linear(target.output_weights[self.vocabulary].float() / SHARPNESS, None)
+        self._output = linear(target.output_weights[self.vocabulary].float() / TEMPERATURE, None)
         self._pointer = linear(weights["pointer"], weights["pointer_bias"])
         self._fuse, query_key_value, attention_out, gate_up, down = (
             linear(weights[name], None)

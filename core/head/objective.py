@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import smooth_l1_loss
 
-from core.head.network import SHARPNESS, HeadNetwork
+from core.head.network import TEMPERATURE, HeadNetwork
 from core.head.pointer import NOTE_WIDTH, pointer_scores
 from core.models.layer import Attend, additive_mask, attention
 
@@ -85,7 +85,7 @@ def loss(head: HeadNetwork, batch: Conversations, spread: Tensor) -> Tensor:
     rows = [size, max(1, size * 3 // 10), max(1, size // 10)]
     for depth, guesses in enumerate(unrolled(head, batch, rows), start=1):
         truth = {name: column[: rows[depth - 1], depth:] for name, column in batch.items()}
-        wanted = (truth["top_logits"] / SHARPNESS).softmax(2)
+        wanted = (truth["top_logits"] / TEMPERATURE).softmax(2)
         total = total - (wanted * (guesses.chances(truth["top_tokens"]) + 1e-9).log()).sum()
         error = (guesses.features[..., :width] - truth["features"][..., :width]) / spread[:width]
         hidden_loss = smooth_l1_loss(error, torch.zeros_like(error), reduction="sum") / width

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 SIZE = 64
+CONTRAST = 9  # the log-odds that an identical context has over an unrelated one
 # The parts of a note.
 CONTEXT = slice(0, SIZE)  # alike where the text so far is alike
 WANTED = slice(SIZE, 2 * SIZE)  # what kind of token should come next
@@ -28,18 +29,19 @@ def pointer_scores(notes: Any, tokens: Any, text_notes: Any, text: Any) -> Any:
     likeness = _unit(notes[..., CONTEXT]) @ _unit(before[..., CONTEXT]).swapaxes(-1, -2)
     fit = notes[..., WANTED] @ at[..., OFFERED].swapaxes(-1, -2)
     same_token = tokens[..., None] == text[..., None, :-1]
-    return 9 * likeness + fit + notes[..., EAGERNESS] + notes[..., SAME_TOKEN_BONUS] * same_token
+    bonus = notes[..., SAME_TOKEN_BONUS] * same_token
+    return CONTRAST * likeness + fit + notes[..., EAGERNESS] + bonus
 
 
 def _unit(vectors: Any) -> Any:
     return vectors / ((vectors * vectors).sum(-1)[..., None] + 1e-6) ** 0.5
 
 
-def new_pointer(width: int, eagerness: float = -9) -> dict[str, Tensor]:
+def new_pointer(width: int, eagerness: float = -CONTRAST) -> dict[str, Tensor]:
     """Even untrained, it copies what followed a context very like this one."""
     generator = torch.Generator().manual_seed(0)
     weight = torch.randn(NOTE_WIDTH, 2 * width, generator=generator) / (2 * width) ** 0.5
     weight[CONTEXT.stop :] *= 0.1
-    bias = torch.zeros(NOTE_WIDTH)
+    bias = torch.zeros(NOTE_WIDTH)  # stays fixed: training learns to depart from it
     bias[EAGERNESS], bias[SAME_TOKEN_BONUS] = eagerness, 1.5
     return {"pointer": weight, "pointer_bias": bias}

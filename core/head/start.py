@@ -1,13 +1,22 @@
 """The weights that training starts from: random ones, or those of a trained head."""
 
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
 
+from core.errors import Refusal
+from core.head.corpus import read_conversations
+from core.head.file import its_target, read_metadata, read_weights
 from core.head.objective import Conversations
 from core.head.pointer import new_pointer
 from core.models.llama import Llama
+from core.models.load import load_pair
+from core.models.tokenizer import TokenizerVocabulary
+from core.presets import ModelChoice
 
 WIDEST = 1024  # at a 1.7B model's own width, one layer would take 150 MB
 COMMON_TOKENS = 8192
@@ -15,7 +24,32 @@ SAMPLE = slice(400)  # conversations that are enough for averages and linear map
 RIDGE = 0.05
 
 
-def random_weights(llama: Llama, training: Conversations) -> dict[str, Tensor]:
+def starting_point(
+    llama: Llama, tokenizer: Any, head: Path | None
+) -> Callable[[Conversations], dict[str, Tensor]]:
+    """Checks the head now, and makes the weights once there is training text."""
+    if head is None:
+        return partial(_random_weights, llama)
+    metadata, weights = read_metadata(head), read_weights(head)
+    weights = new_pointer(len(weights["fuse"])) | weights
+    if metadata["fingerprint"] == llama.fingerprint:
+        return lambda training: weights
+    try:
+        old = load_pair(ModelChoice(target=metadata["target"]), "none")
+    except Refusal as refusal:
+        raise Refusal(f"{head.name} needs its own target, under that name: {refusal}") from refusal
+    old_llama = its_target(head, old.target).llama
+    sizes = {(len(each.embeddings), each.shape.head_size) for each in (llama, old_llama)}
+    assert isinstance(old.vocabulary, TokenizerVocabulary)
+    if len(sizes) > 1 or old.vocabulary.tokenizer.get_vocab() != tokenizer.get_vocab():
+        raise Refusal(
+            f"{head.name} is for {metadata['target']}, whose tokenizer or size of attention head "
+            "is not this target's."
+        )
+    return partial(_carried_over, weights, old_llama, llama, tokenizer)
+
+
+def _random_weights(llama: Llama, training: Conversations) -> dict[str, Tensor]:
     shape, generator = llama.shape, torch.Generator().manual_seed(0)
     width = min(shape.width, WIDEST)
     key_heads = max(1, shape.key_heads * width // shape.width)
@@ -42,12 +76,8 @@ def random_weights(llama: Llama, training: Conversations) -> dict[str, Tensor]:
     return weights | new_pointer(width) | _scales(llama, training)
 
 
-def carried_over(
-    weights: dict[str, Tensor],
-    old: Llama,
-    new: Llama,
-    training: Conversations,
-    read: Callable[[Llama, Tensor], Tensor],
+def _carried_over(
+    weights: dict[str, Tensor], old: Llama, new: Llama, tokenizer: Any, training: Conversations
 ) -> dict[str, Tensor]:
     """A head for the `old` target, refitted for the `new` one.
 
@@ -55,7 +85,7 @@ def carried_over(
     that had plenty of a small target's text can serve a large one, whose text is dear.
     """
     scales, tokens = _scales(new, training), training["tokens"][SAMPLE]
-    old_parts = _standardised(old, weights, tokens, read(old, tokens))
+    old_parts = _standardised(old, weights, tokens, read_conversations(old, tokens, tokenizer))
     new_parts = _standardised(new, scales, tokens, training["features"][SAMPLE])
     maps = [_linear_map(*parts) for parts in zip(new_parts, old_parts, strict=True)]
     widen = _linear_map(old_parts[0], new_parts[0])

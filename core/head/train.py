@@ -14,24 +14,19 @@ from torch import Tensor
 from torch.nn.functional import dropout
 from tqdm import tqdm
 
-from core.errors import Refusal
-from core.head.corpus import CONVERSATION_TOKENS, read_conversations, write_conversations
-from core.head.file import its_target, read_metadata, read_weights, save_atomically, save_head
+from core.head.corpus import CONVERSATION_TOKENS, write_conversations
+from core.head.file import save_atomically, save_head
 from core.head.muon import muon_step
 from core.head.network import HeadNetwork
 from core.head.objective import Conversations, acceptance_by_depth, loss
-from core.head.pointer import new_pointer
-from core.head.start import carried_over, random_weights
+from core.head.start import starting_point
 from core.models.lean import LeanModel
 from core.models.linear import Linear, plain_linear
 from core.models.llama import Llama
-from core.models.load import load_pair
 from core.models.runner import new_cache
-from core.models.tokenizer import TokenizerVocabulary
-from core.presets import ModelChoice
 
-SHARD = 120  # conversations written at once, if their caches fit in this many bytes:
-CACHE_BYTES = 3e9
+SHARD = 120  # conversations written at once, if their caches hold no more than:
+CACHE_NUMBERS = 750e6
 BATCH = 10  # conversations a training step
 DROPOUT = 0.1  # without it, a head learns its little text by heart
 HELD_OUT = 0.03
@@ -42,14 +37,14 @@ SAVE_EVERY = 25
 class Recipe:
     conversations: int
     epochs: float
-    rate: float = 2e-3
+    rate: float
     start_from: Path | None = None  # a trained head, perhaps another target's
 
 
 def train_head(target: LeanModel, tokenizer: Any, recipe: Recipe, work: Path, out: Path) -> Any:
     """Save a head at `out`, and return its report. Unfinished work is kept under `work`."""
-    if recipe.start_from:
-        read_metadata(recipe.start_from)  # a bad file is refused before the long wait
+    # Before the long wait, so that a head that does not fit is refused at once.
+    first_weights = starting_point(target.llama, tokenizer, recipe.start_from)
     corpus = _corpus(target.llama, tokenizer, recipe.conversations, work)
     split = max(1, round(HELD_OUT * recipe.conversations))
     held_out = {name: column[:split].to(target.llama.device) for name, column in corpus.items()}
@@ -61,10 +56,7 @@ def train_head(target: LeanModel, tokenizer: Any, recipe: Recipe, work: Path, ou
     origin = recipe.start_from.read_bytes() if recipe.start_from else b""
     name = f"{recipe.conversations}-{recipe.epochs:g}-{recipe.rate:g}-{zlib.crc32(origin):x}"
     checkpoint = work / f"training-{name}.safetensors"
-    if checkpoint.exists():
-        state = load_file(checkpoint)
-    else:
-        state = _first_weights(llama, tokenizer, training, recipe.start_from)
+    state = load_file(checkpoint) if checkpoint.exists() else first_weights(training)
     weights, head = _fit(llama, training, recipe, state, checkpoint)
     report = asdict(recipe) | {
         "start_from": recipe.start_from and recipe.start_from.name,
@@ -78,12 +70,12 @@ def train_head(target: LeanModel, tokenizer: Any, recipe: Recipe, work: Path, ou
 
 def _corpus(llama: Llama, tokenizer: Any, conversations: int, work: Path) -> Conversations:
     shards = []
-    size = min(SHARD, math.ceil(CACHE_BYTES / new_cache(llama, CONVERSATION_TOKENS).nbytes))
+    size = min(SHARD, math.ceil(CACHE_NUMBERS / new_cache(llama, CONVERSATION_TOKENS).numel()))
     total = conversations * CONVERSATION_TOKENS
     with tqdm(total=total, desc="Writing text", unit=" tokens") as bar:
         for seed, start in enumerate(range(0, conversations, size)):
             count = min(size, conversations - start)
-            path = work / f"text-{seed:04}-{count}.safetensors"
+            path = work / f"conversations-{seed:04}-{count}.safetensors"
             if path.exists():
                 bar.update(count * CONVERSATION_TOKENS)
             else:
@@ -92,29 +84,6 @@ def _corpus(llama: Llama, tokenizer: Any, conversations: int, work: Path) -> Con
                 )
             shards.append(load_file(path))
     return {name: torch.cat([shard[name] for shard in shards]) for name in shards[0]}
-
-
-def _first_weights(
-    llama: Llama, tokenizer: Any, training: Conversations, start_from: Path | None
-) -> dict[str, Tensor]:
-    if start_from is None:
-        return random_weights(llama, training)
-    weights = read_weights(start_from)
-    weights = new_pointer(len(weights["fuse"])) | weights
-    metadata = read_metadata(start_from)
-    if metadata["fingerprint"] == llama.fingerprint:
-        return weights
-    old = load_pair(ModelChoice(target=metadata["target"]), "none")
-    old_llama = its_target(start_from, old.target).llama
-    sizes = {(len(each.embeddings), each.shape.head_size) for each in (llama, old_llama)}
-    assert isinstance(old.vocabulary, TokenizerVocabulary)
-    if len(sizes) > 1 or old.vocabulary.tokenizer.get_vocab() != tokenizer.get_vocab():
-        raise Refusal(
-            f"{start_from.name} is for {metadata['target']}, whose tokenizer or size of attention "
-            "head is not this target's."
-        )
-    read = partial(read_conversations, tokenizer=tokenizer)
-    return carried_over(weights, old_llama, llama, training, read)
 
 
 def _fit(
@@ -148,8 +117,9 @@ def _fit(
     bar = tqdm(batches[done:], desc="Training", unit=" steps", initial=done, total=len(batches))
     for step, rows in enumerate(bar, start=done + 1):
         batch = {name: column[rows].to(llama.device) for name, column in training.items()}
-        torch.manual_seed(step)  # so that resuming changes nothing
-        error = loss(head, batch, state["spread"])
+        with torch.random.fork_rng():
+            torch.manual_seed(step)  # the same dropout after resuming
+            error = loss(head, batch, state["spread"])
         error.backward()
         rate = recipe.rate * min(step / 10, 1, 1.5 * (1 - (step - 1) / len(batches)))
         for name in trained:

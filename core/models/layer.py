@@ -68,9 +68,9 @@ def normalise(x: Tensor, scale: Tensor | None, shape: Shape) -> Tensor:
 def rotation_at(positions: Tensor, frequencies: Tensor, shape: Shape) -> Tensor:
     """Rotary position embeddings as unit complex numbers: [tokens, all heads, head_size / 2]."""
     turned = shape.heads + shape.key_heads
-    is_turned = torch.arange(turned + shape.key_heads, device=positions.device) < turned  # no value
-    angles = positions[:, None, None] * frequencies
-    return torch.complex(angles.cos(), angles.sin()).where(is_turned[:, None], 1)
+    is_turned = torch.arange(turned + shape.key_heads, device=positions.device) < turned
+    angles = positions[:, None, None] * frequencies * is_turned[:, None]  # values turn by 0
+    return torch.complex(angles.cos(), angles.sin())
 
 
 def rotated(x: Tensor, rotation: Tensor) -> Tensor:

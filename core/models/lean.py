@@ -52,13 +52,17 @@ class LeanSession(Session):
 
 class LeanModel:
     def __init__(self, llama: Llama, card: ModelCard, backend: Backend, is_target: bool) -> None:
-        self.llama, self.backend = llama, backend
+        self.llama, self.backend, self._is_target = llama, backend, is_target
         self.card = replace(card, trees_are_cheap=not backend.fixed_shapes)
         self._runners = Runners(llama, backend, is_target)
         self._shortened: dict[int, LeanModel] = {}
 
     def start(self, slots: int) -> Session:
         return LeanSession(self._runners, slots)
+
+    def without_graphs(self) -> "LeanModel":
+        backend = replace(self.backend, graphs=False)
+        return LeanModel(self.llama, self.card, backend, self._is_target)
 
     def first_layers(self, count: int) -> "LeanModel":
         if count not in self._shortened:

@@ -1,9 +1,11 @@
 """From model names to a `Pair`, or a refusal that says why they cannot work."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -13,6 +15,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from core.costs import EAGER_GPU_COSTS, filler_draft, measure_costs
 from core.errors import Refusal
 from core.head.file import find_head
+from core.head.model import HeadModel
 from core.models.backend import Backend
 from core.models.base import Model, ModelCard
 from core.models.download import Progress, model_folder
@@ -22,6 +25,8 @@ from core.models.stock import StockModel, can_roll_back, prepared, scores_trees
 from core.models.tokenizer import TokenizerVocabulary
 from core.pair import Pair
 from core.presets import ModelChoice
+
+Graphed = TypeVar("Graphed", LeanModel, HeadModel)
 
 logger = logging.getLogger(__name__)
 
@@ -45,6 +50,7 @@ def load_pair(
     progress(f"Loading {Path(target_name).name}", None)
     target, end_tokens = load_model(target_name, target_folder, backend, is_target=True)
     head = find_head(target, choice.head) if drafter in (None, "mtp", "auto") else None
+    head = head and _checked(head, partial(_probe_head, target))
     draft = None
     needs_draft = draft_folder and (
         not (head and drafter == "auto")
@@ -106,7 +112,7 @@ def wrap(source: Any, name: str, revision: str | None, backend: Backend, is_targ
         int8 = backend.packs and not is_target and source.dtype.itemsize == 2
         llama = Llama(source, backend, int8)
         card = replace(card, precision="mostly int8") if int8 else card
-        return _checked(LeanModel(llama, card, backend, is_target), is_target)
+        return _checked(LeanModel(llama, card, backend, is_target), _probe)
     backend = replace(backend, dtype=torch.float32)
     card = replace(card, precision=backend.precision(source.dtype))
     model = StockModel(prepared(source, backend), card, backend.device)
@@ -123,13 +129,19 @@ def _probe(model: Model) -> Any:
     return session.score([1, 2, 0, 3], filler_draft(1))
 
 
-def _checked(model: LeanModel, is_target: bool) -> LeanModel:
+def _probe_head(target: Model, head: HeadModel) -> Any:
+    session = target.start(8)
+    session.score([1, 2], filler_draft(0))
+    return head.start(8, session).score([1, 2, 3], filler_draft(1))
+
+
+def _checked(model: Graphed, probe: Callable[[Graphed], Any]) -> Graphed:
     """Use CUDA graphs only if they give what the same kernels give when launched one by one."""
     if not model.backend.graphs:
         return model
-    eager = LeanModel(model.llama, model.card, replace(model.backend, graphs=False), is_target)
+    eager = model.without_graphs()
     try:
-        np.testing.assert_allclose(_probe(model), _probe(eager), atol=1e-3)
+        np.testing.assert_allclose(probe(model), probe(eager), atol=1e-3)
     except (AssertionError, RuntimeError) as error:
         logger.warning("CUDA graphs failed their check, so passes run eagerly: %s", error)
         return eager

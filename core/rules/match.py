@@ -1,4 +1,4 @@
-"""Sample the target and compare. One draw a token, so a seed's text ignores the drafter."""
+"""Sample the target and compare. If the drafter draws nothing, a seed's text ignores it."""
 
 from core.chance import Chance
 from core.draft import ROOT, Draft

@@ -10,7 +10,7 @@ from core.draft import Draft
 from core.errors import Refusal
 from core.head import file, pointer, start, train
 from core.head.model import HeadModel
-from core.head.network import SHARPNESS, HeadNetwork
+from core.head.network import TEMPERATURE, HeadNetwork
 from core.head.objective import unrolled
 from core.models import backend
 from core.models.load import load_pair
@@ -49,6 +49,27 @@ def test_a_head_leaves_greedy_text_as_it_was(head, tiny_folder, shape):
     assert tokens(pair, "Hello", temperature=0, **shape) == plain
 
 
+def test_a_head_drafts_in_fixed_shapes_as_on_a_gpu(head, tiny_folder, monkeypatch):
+    monkeypatch.setattr(backend.Backend, "best", lambda: backend.Backend("cpu", torch.bfloat16))
+    pair = load_pair(ModelChoice(target=tiny_folder, head=head[0]))
+    plain = tokens(pair, "Hello", drafter="none", temperature=0, max_tokens=24)
+    for drafter in ("mtp", "auto"):
+        assert tokens(pair, "Hello", drafter=drafter, temperature=0, max_tokens=24) == plain
+
+
+def test_a_head_whose_graph_cannot_be_captured_runs_eagerly(head, tiny_folder, monkeypatch):
+    def capture(whole_pass):
+        if isinstance(whole_pass.__self__.network, HeadNetwork):
+            raise RuntimeError("operation not permitted when stream is capturing")
+        return whole_pass
+
+    monkeypatch.setattr("core.models.fixed._captured", capture)
+    monkeypatch.setattr(backend.Backend, "best", lambda: backend.Backend(graphs=True))
+    pair = load_pair(ModelChoice(target=tiny_folder, head=head[0]))
+    assert pair.target.backend.graphs and not pair.head.backend.graphs
+    assert tokens(pair, "Hello", drafter="mtp", max_tokens=4, seed=0)
+
+
 def test_drafting_computes_what_training_taught(head, tiny_folder, monkeypatch):
     """The cached, rolled-back head against the batched one, at each depth and past its window."""
     monkeypatch.setattr(backend, "CAN_PACK", False)  # int8 rounding would hide small faults
@@ -71,7 +92,7 @@ def test_drafting_computes_what_training_taught(head, tiny_folder, monkeypatch):
     for guess, taught in zip(last.draft, unrolled(network, batch, [1, 1, 1]), strict=True):
         every_token = torch.arange(257).expand(1, taught.features.shape[1], -1)
         expected = taught.chances(every_token)[0, len(last.context) - 1]
-        drafted = Sampling(SHARPNESS).distribution(guess.belief.logits)
+        drafted = Sampling(TEMPERATURE).distribution(guess.belief.logits)
         np.testing.assert_allclose(drafted, expected, rtol=2e-3, atol=1e-9)
 
 
@@ -134,6 +155,7 @@ def test_a_head_carries_over_to_a_sister_model(head, tiny_folder, tmp_path, monk
     carried = trained(sister, tmp_path, recipe)[1]["acceptance_by_depth"][0]
     assert carried == pytest.approx(head[1]["acceptance_by_depth"][0], abs=0.015)
 
+    monkeypatch.setattr(train, "write_conversations", None)  # it is refused before any is written
     with pytest.raises(Refusal, match="tokenizer"):
         trained(save_tiny(tmp_path / "other", source, byte_tokenizer(True)), tmp_path / "w", recipe)
 
