@@ -38,7 +38,7 @@ class SeededChance:
 class RacedChance(SeededChance):
     """Each pick is a race between the tokens (the Gumbel-max trick), whose luck is dealt early.
 
-    A drafter that knows a position's luck can guess a sampled token as well as a greedy one
+    A drafter that knows a position's luck guesses a sampled token more often
     (Daliri et al., 2024). Looking changes no pick.
     """
 

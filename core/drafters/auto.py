@@ -75,11 +75,11 @@ class AutoDrafter(Drafter):
         self.chance: Chance | None = None
 
     def predict(self, text: list[int], draft: Draft, node: int) -> Prediction | None:
+        copy = self.lookup.predict(text, draft, node) if node == ROOT or self.copying else None
         if node == ROOT:
-            copy = self.lookup.predict(text, draft, node)
             self.copying = self.model is None or (copy is not None and copy.length >= LONG_MATCH)
         if self.copying:
-            return self.lookup.predict(text, draft, node)
+            return copy
         belief = self.model and self.model.predict(text, draft, node)
         return Rating(self.with_luck(belief.logits, len(draft.path_to(node)))) if belief else None
 
